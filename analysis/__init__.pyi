@@ -1,3 +1,9 @@
 from .errors import InputError as InputError
 from .progress import Track as Track
 from .progress import untracked as untracked
+from .readers.sources import read_traces as read_traces
+from .storage import atomic_path as atomic_path
+from .storage import read_arrays as read_arrays
+from .storage import write_arrays as write_arrays
+from .traces import Traces as Traces
+from .wiring import Wiring as Wiring

@@ -1,0 +1,94 @@
+"""Flat, compressed, versioned HDF5 files that are either whole or absent."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import h5py
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .errors import InputError
+
+_CHUNK_BYTES = 2**19
+
+
+@contextmanager
+def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary sibling of `path`, which replaces it if the block succeeds."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid4().hex}{path.suffix}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_arrays(
+    path: str | os.PathLike[str],
+    kind: str,
+    version: int,
+    arrays: Mapping[str, ArrayLike | None],
+    attributes: Mapping[str, str | int | float | bool],
+) -> None:
+    """Write arrays of numbers or text, and scalar attributes. `None` arrays are left out."""
+    with atomic_path(path) as temporary, h5py.File(temporary, "w") as file:
+        file.attrs.update({**attributes, "kind": kind, "format_version": version})
+        for name, values in arrays.items():
+            if values is not None:
+                _write_array(file, name, np.asarray(values))
+
+
+def read_arrays(
+    path: str | os.PathLike[str], kind: str, version: int
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """The arrays and attributes of a file of this `kind`, in `version` or an older one."""
+    try:
+        with h5py.File(path, "r") as file:
+            attributes = {name: np.asarray(value).tolist() for name, value in file.attrs.items()}
+            _check_format(
+                path,
+                kind,
+                version,
+                attributes.pop("kind", None),
+                attributes.pop("format_version", 0),
+            )
+            return {name: _read_array(dataset) for name, dataset in file.items()}, attributes
+    except FileNotFoundError as error:
+        raise InputError(f"{path}: there is no such file.") from error
+    except OSError as error:
+        raise InputError(f"{path}: this is not a whole HDF5 file ({error}).") from error
+
+
+def _check_format(path: object, kind: str, version: int, its_kind: Any, its_version: int) -> None:
+    if its_kind != kind:
+        found = f"a {its_kind} file" if its_kind else "not one of lava-rsnn's own files"
+        raise InputError(f"{path}: a {kind} file is needed, and this is {found}.")
+    if its_version > version:
+        raise InputError(
+            f"{path}: this {kind} file has format version {its_version}, and this lava-rsnn reads "
+            f"up to version {version}; upgrade lava-rsnn."
+        )
+
+
+def _write_array(file: h5py.File, name: str, values: np.ndarray) -> None:
+    if values.dtype.kind == "U":
+        values = np.char.encode(values, "utf-8")
+    if values.ndim == 0 or values.size == 0:
+        file[name] = values
+        return
+    rows = int(np.clip(_CHUNK_BYTES // values[:1].nbytes, 1, len(values)))
+    chunks = (rows, *values.shape[1:])
+    file.create_dataset(
+        name, data=values, chunks=chunks, shuffle=True, compression="lzf", fletcher32=True
+    )
+
+
+def _read_array(dataset: h5py.Dataset) -> np.ndarray:
+    values = np.asarray(dataset[()])
+    return np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values
