@@ -1,0 +1,37 @@
+"""The `lava-rsnn` command. Commands import what is slow when they run, so `--help` is quick."""
+
+import sys
+
+import typer
+
+from lava_rsnn.analysis import InputError
+
+from .terminal import note
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
+
+
+@app.callback()
+def about() -> None:
+    """Train recurrent spiking networks, and measure how their representations differ."""
+
+
+def main() -> None:
+    """Run a command. What the user can put right ends in one sentence, not a traceback."""
+    try:
+        app(prog_name="lava-rsnn")
+    except InputError as error:
+        note(f"Error: {error}")
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else error
+        note(f"Error: {cause}")
+    except SystemExit as stop:
+        if stop.code == 130:  # Typer's answer to Ctrl-C
+            note("Interrupted.")
+        raise
+    sys.exit(1)
