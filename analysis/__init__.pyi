@@ -7,3 +7,13 @@ from .storage import read_arrays as read_arrays
 from .storage import write_arrays as write_arrays
 from .traces import Traces as Traces
 from .wiring import Wiring as Wiring
+from .ensembles import Ensemble as Ensemble
+from .ensembles import EnsembleChoice as EnsembleChoice
+from .ensembles import choose_ensemble as choose_ensemble
+from .seed_statistics import SIGNIFICANCE as SIGNIFICANCE
+from .seed_statistics import Estimate as Estimate
+from .seed_statistics import GroupTest as GroupTest
+from .seed_statistics import group_test as group_test
+from .seed_statistics import mean_interval as mean_interval
+from .similarity import cka_matrix as cka_matrix
+from .similarity import rsa_matrix as rsa_matrix
