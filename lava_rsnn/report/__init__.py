@@ -1,0 +1,1 @@
+"""Self-contained HTML reports, and the figures and tables that they share."""
