@@ -1,0 +1,12 @@
+from .circuit import Circuit as Circuit
+from .circuit import Plasticity as Plasticity
+from .competition import Competition as Competition
+from .engine import learn as learn
+from .engine import simulate as simulate
+from .homeostasis import Homeostasis as Homeostasis
+from .lif import Neurons as Neurons
+from .spikes import MAX_CHANNELS as MAX_CHANNELS
+from .spikes import Spikes as Spikes
+from .stdp import PER_SYNAPSE as PER_SYNAPSE
+from .stdp import STDP as STDP
+from .stdp import Pairing as Pairing
