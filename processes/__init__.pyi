@@ -10,3 +10,5 @@ from .spikes import Spikes as Spikes
 from .stdp import PER_SYNAPSE as PER_SYNAPSE
 from .stdp import STDP as STDP
 from .stdp import Pairing as Pairing
+from .lif import drive as drive
+from .lif import integrate as integrate
