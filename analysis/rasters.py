@@ -7,6 +7,8 @@ import numpy as np
 from .errors import InputError
 from .limits import MAX_SPIKES, check_limit
 
+_BLOCK = 2**18
+
 
 def as_array(values: Any) -> np.ndarray:
     """Numbers from an array, a list or a torch tensor on any device, without importing torch."""
@@ -23,17 +25,29 @@ def raster_events(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
     """The trial, step and neuron of every spike in a raster. A count of 2 gives two spikes."""
     if counts.ndim != 3:
         raise InputError(f"A raster is (trial, step, neuron), but this has shape {counts.shape}.")
-    trial, step, neuron = np.unravel_index(np.flatnonzero(counts != 0), counts.shape)
-    repeats = counts[trial, step, neuron]
-    if (repeats == 1).all():
-        return trial, step, neuron
-    is_count = np.isfinite(repeats) & (repeats > 0) & (repeats == np.floor(repeats))
+    flat = counts.reshape(-1)
+    places, n_spikes = [np.empty(0, np.int64)], 0.0
+    for start in range(0, counts.size, _BLOCK):
+        block = flat[start : start + _BLOCK]
+        place = np.flatnonzero(block != 0)
+        values = block[place]
+        _check_counts(values, start + place, counts.shape)
+        n_spikes += values.sum(dtype=np.float64)
+        check_limit("spikes", n_spikes, MAX_SPIKES)
+        places.append(start + (place if (values == 1).all() else place.repeat(values.astype(int))))
+    row, neuron = np.divmod(np.concatenate(places), counts.shape[2])
+    trial, step = np.divmod(row, counts.shape[1])
+    return trial, step, neuron
+
+
+def _check_counts(values: np.ndarray, places: np.ndarray, shape: tuple[int, ...]) -> None:
+    is_count = values > 0
+    if values.dtype.kind == "f":
+        is_count &= np.isfinite(values) & (values == np.floor(values))
     if not is_count.all():
         at = is_count.argmin()
+        trial, step, neuron = np.unravel_index(places[at], shape)
         raise InputError(
-            f"A raster holds spike counts, but trial {trial[at]} has {repeats[at]:g} "
-            f"at step {step[at]} of neuron {neuron[at]}."
+            f"A raster holds spike counts, but trial {trial} has {values[at]:g} "
+            f"at step {step} of neuron {neuron}."
         )
-    check_limit("spikes", repeats.sum(dtype=np.float64), MAX_SPIKES)
-    repeats = repeats.astype(np.int64)
-    return trial.repeat(repeats), step.repeat(repeats), neuron.repeat(repeats)

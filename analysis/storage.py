@@ -12,8 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import InputError
+from .limits import MAX_ARRAY_BYTES, check_limit
 
 _CHUNK_BYTES = 2**19
+_BEST_COMPRESSION = 2000
 
 
 @contextmanager
@@ -58,20 +60,40 @@ def read_arrays(
                 attributes.pop("kind", None),
                 attributes.pop("format_version", 0),
             )
-            return {name: _read_array(dataset) for name, dataset in file.items()}, attributes
+            return {name: read_dataset(dataset) for name, dataset in file.items()}, attributes
     except FileNotFoundError as error:
-        raise InputError(f"{path}: there is no such file.") from error
+        raise InputError(f"{path}: There is no such file.") from error
     except OSError as error:
-        raise InputError(f"{path}: this is not a whole HDF5 file ({error}).") from error
+        raise InputError(f"{path}: It is damaged, incomplete or not HDF5 ({error}).") from error
+
+
+def read_dataset(dataset: h5py.Dataset) -> np.ndarray:
+    """A whole dataset of numbers or text, if its size is believable."""
+    _check_size(dataset.name, dataset)
+    if h5py.check_string_dtype(dataset.dtype):
+        return np.asarray(dataset.asstr("utf-8")[()]).astype(str)
+    return np.asarray(dataset[()])
+
+
+def check_sizes(file: h5py.File) -> None:
+    """Check every dataset, before another library reads them all."""
+    file.visititems(_check_size)
+
+
+def _check_size(name: str, dataset: h5py.HLObject) -> None:
+    if isinstance(dataset, h5py.Dataset):
+        check_limit(f"bytes in {name}", dataset.nbytes, MAX_ARRAY_BYTES)
+        if dataset.nbytes > _CHUNK_BYTES + _BEST_COMPRESSION * dataset.id.get_storage_size():
+            raise InputError(f"{name} declares {dataset.size:,} values that were never written.")
 
 
 def _check_format(path: object, kind: str, version: int, its_kind: Any, its_version: int) -> None:
     if its_kind != kind:
         found = f"a {its_kind} file" if its_kind else "not one of lava-rsnn's own files"
-        raise InputError(f"{path}: a {kind} file is needed, and this is {found}.")
+        raise InputError(f"{path}: A {kind} file is needed, and this is {found}.")
     if its_version > version:
         raise InputError(
-            f"{path}: this {kind} file has format version {its_version}, and this lava-rsnn reads "
+            f"{path}: This {kind} file has format version {its_version}, and this lava-rsnn reads "
             f"up to version {version}; upgrade lava-rsnn."
         )
 
@@ -87,8 +109,3 @@ def _write_array(file: h5py.File, name: str, values: np.ndarray) -> None:
     file.create_dataset(
         name, data=values, chunks=chunks, shuffle=True, compression="lzf", fletcher32=True
     )
-
-
-def _read_array(dataset: h5py.Dataset) -> np.ndarray:
-    values = np.asarray(dataset[()])
-    return np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values

@@ -1,10 +1,14 @@
 """The trace file: spikes with their window, labels, stimulus ids and the network's graph."""
 
 import os
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from .errors import InputError
+from .readers.recording import Recording, owners
 from .storage import read_arrays, write_arrays
 from .traces import Traces
 from .wiring import Wiring
@@ -33,19 +37,31 @@ def write_trace_file(traces: Traces, path: str | os.PathLike[str]) -> None:
     write_arrays(path, KIND, VERSION, arrays, attributes)
 
 
-def read_trace_file(path: str | os.PathLike[str]) -> Traces:
+def read_trace_file(path: str | os.PathLike[str]) -> Recording:
     arrays, attributes = read_arrays(path, KIND, VERSION)
-    counts = np.diff(arrays["offsets"])
-    return Traces.from_events(
-        np.repeat(np.arange(len(counts), dtype=np.int32), counts),
-        arrays["neuron"],
-        arrays["time_ms"],
+    offsets, n_spikes = arrays["offsets"], len(arrays["time_ms"])
+    if offsets[0] != 0 or offsets[-1] != n_spikes or (np.diff(offsets) < 0).any():
+        raise InputError(f"Its offsets do not match its {n_spikes} spikes.")
+    return _recording(arrays | attributes, _wiring(arrays) if "weight" in arrays else None)
+
+
+def traces_recording(traces: Traces) -> Recording:
+    """Traces in memory, as if read from their file, so that the same options apply."""
+    return _recording(vars(traces), traces.wiring)
+
+
+def _recording(fields: Mapping[str, Any], wiring: Wiring | None) -> Recording:
+    counts = np.diff(fields["offsets"])
+    return Recording(
+        "trace file",
+        fields["neuron"],
+        fields["time_ms"],
+        trial=owners(counts) if len(counts) > 1 else None,
         n_trials=len(counts),
-        n_neurons=attributes["n_neurons"],
-        duration_ms=attributes["duration_ms"],
-        labels=arrays.get("labels"),
-        stimulus_ids=arrays.get("stimulus_ids"),
-        wiring=_wiring(arrays) if "weight" in arrays else None,
+        n_neurons=fields["n_neurons"],
+        duration_ms=fields["duration_ms"],
+        columns={n: fields[n] for n in ("labels", "stimulus_ids") if fields.get(n) is not None},
+        wiring=wiring,
     )
 
 
@@ -54,5 +70,4 @@ def _wiring(arrays: dict[str, np.ndarray]) -> Wiring:
     weights = sparse.csr_array(
         (arrays["weight"], arrays["weight_pre"], arrays["weight_offsets"]), (n_neurons, n_neurons)
     )
-    weights.check_format()
     return Wiring(weights, arrays.get("encoding"), arrays.get("decoding"))

@@ -1,0 +1,55 @@
+"""The units table of an NWB file, cut into trials by any of its intervals tables."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from ..errors import InputError
+from ..storage import read_dataset
+from .cutting import Intervals, cut
+from .names import choose, plain_name
+from .options import ReadOptions
+from .recording import Recording, owners
+from .units import to_ms
+
+
+def nwb_recording(file: h5py.File, options: ReadOptions) -> Recording:
+    """`spike_times` holds every unit's seconds in turn, and its index says where each ends."""
+    if "units/spike_times" not in file:
+        raise InputError("This NWB file has no units table with spike times.")
+    times = read_dataset(file["units/spike_times"])
+    counts = np.diff(read_dataset(file["units/spike_times_index"]).astype(np.int64), prepend=0)
+    if (counts < 0).any() or counts.sum() != len(times):
+        raise InputError(f"Its spike_times_index does not match its {len(times)} spike times.")
+    recording = Recording("NWB units", owners(counts), to_ms(times, "s"), n_neurons=len(counts))
+    tables = file.get("intervals", {})
+    if name := _table_name(list(tables), options):
+        recording = cut(recording, _intervals(tables[name]), options)
+    sizes = ", ".join(f"{name} ({len(table['start_time'])})" for name, table in tables.items())
+    notes = (*recording.notes, f"tables for --intervals: {sizes or 'none'}")
+    return replace(recording, notes=notes)
+
+
+def _table_name(tables: list[str], options: ReadOptions) -> str | None:
+    wanted = options.intervals
+    if wanted is None:
+        return "trials" if "trials" in tables and options.window_ms is None else None
+    if not isinstance(wanted, str) or (wanted not in tables and Path(wanted).exists()):
+        return None
+    return choose("intervals table", tables, wanted.removeprefix("intervals/"), "--intervals")
+
+
+def _intervals(table: h5py.Group) -> Intervals:
+    columns = {
+        plain_name(name): read_dataset(column)
+        for name, column in table.items()
+        if isinstance(column, h5py.Dataset)
+        and column.shape == table["start_time"].shape
+        and (column.dtype.kind in "biuf" or h5py.check_string_dtype(column.dtype))
+        and f"{name}_index" not in table
+        and "target" not in column.attrs
+    }
+    start_s, stop_s = columns.pop("start_time"), columns.pop("stop_time")
+    return Intervals(table.name, to_ms(start_s, "s"), to_ms(stop_s, "s"), columns)
