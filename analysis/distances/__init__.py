@@ -1,0 +1,1 @@
+"""Distances between stimuli, as one population responds to them."""

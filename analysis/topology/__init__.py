@@ -1,0 +1,1 @@
+"""Persistent homology: cross-barcodes, RTD and persistence diagrams."""

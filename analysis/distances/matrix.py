@@ -1,0 +1,76 @@
+"""What a matrix of distances between stimuli must satisfy."""
+
+import numpy as np
+import psutil
+from numba import njit
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from ..limits import check_limit
+from ..rasters import as_array
+
+MAX_STIMULI = 2**16 - 1
+BYTES_PER_ENTRY = 30  # Two matrices, and what RTD builds from them.
+ROUNDING = 1e-5  # Of the largest distance: what single precision may leave behind.
+MEMORY_BYTES = psutil.virtual_memory().total
+
+
+def check_stimulus_count(n_stimuli: int) -> None:
+    """Refuse more stimuli than this machine can compare."""
+    needed = BYTES_PER_ENTRY * n_stimuli**2
+    if needed > MEMORY_BYTES:
+        raise InputError(
+            f"Comparing {n_stimuli:,} stimuli needs about {needed / 1e9:,.0f} GB, and this machine "
+            f"has {MEMORY_BYTES / 1e9:,.0f} GB: subsample them (--max-stimuli, or `Traces.select`)."
+        )
+    check_limit("stimuli", n_stimuli, MAX_STIMULI)
+
+
+def checked_distances(distances: ArrayLike) -> np.ndarray:
+    """`distances` as a C-ordered float64 matrix, or an error that names the entry at fault."""
+    matrix = as_array(distances)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.size == 0:
+        raise InputError(f"Distances must be a square matrix, not of shape {matrix.shape}.")
+    check_stimulus_count(len(matrix))
+    matrix = np.ascontiguousarray(matrix, dtype=np.float64)
+    tolerance = ROUNDING * abs(matrix.max())
+    if not np.isfinite(tolerance) or matrix.min() < -tolerance:
+        valid = np.isfinite(matrix) & (matrix >= -np.nan_to_num(tolerance, nan=np.inf))
+        row, column = np.unravel_index(valid.argmin(), matrix.shape)
+        raise InputError(
+            f"Distances must be finite and not negative, but entry [{row}, {column}] "
+            f"is {matrix[row, column]:g}."
+        )
+    if matrix.diagonal().max() > tolerance:
+        row = matrix.diagonal().argmax()
+        raise InputError(
+            f"A stimulus is at distance 0 from itself, but entry [{row}, {row}] "
+            f"is {matrix[row, row]:g}."
+        )
+    row, column = _asymmetric_entry(matrix, tolerance)
+    if row != column:
+        raise InputError(
+            f"Distances must be symmetric, but entry [{row}, {column}] is {matrix[row, column]:g} "
+            f"and entry [{column}, {row}] is {matrix[column, row]:g}."
+        )
+    return matrix
+
+
+def distances_from_products(products: np.ndarray) -> np.ndarray:
+    """Euclidean distances, written over the inner products. Equal points are at exactly 0."""
+    norms = products.diagonal().copy()
+    for row, norm in zip(products, norms, strict=True):
+        row[:] = (norms + norm) - 2 * row
+        row[row < 1e-12 * (norms + norm)] = 0  # All that is left there is rounding.
+    return np.sqrt(products, out=products)
+
+
+@njit(cache=True, nogil=True)
+def _asymmetric_entry(matrix: np.ndarray, tolerance: float) -> tuple[int, int]:
+    """One that differs from its mirror, or [0, 0]. Bands of 8 columns read whole cache lines."""
+    for band in range(0, len(matrix), 8):
+        for row in range(min(band + 8, len(matrix))):
+            for column in range(band, min(band + 8, len(matrix))):
+                if abs(matrix[row, column] - matrix[column, row]) > tolerance:
+                    return row, column
+    return 0, 0

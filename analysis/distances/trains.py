@@ -1,0 +1,90 @@
+"""Spike trains laid out so that one train meets many others in a vectorised loop.
+
+The Wasserstein and Victor-Purpura distances between two trains take steps that depend only on
+how many spikes each has. So each neuron's trains are grouped by spike count, and a group is stored
+spike by spike: all its first spikes, then all its second spikes, and so on.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ..errors import InputError
+from ..threads import blocks, thread_map
+from ..traces import Traces
+from .matrix import check_stimulus_count
+
+TRIALS_PER_TASK = 32
+
+
+class Trains(NamedTuple):
+    """Each neuron's trains, ranked by spike count. All but the last are `[neuron, rank]`."""
+
+    trial: np.ndarray
+    count: np.ndarray
+    group_stop: np.ndarray  # The first rank with more spikes.
+    first: np.ndarray  # Where the train's first spike is in `time_ms`,
+    stride: np.ndarray  # and how far each next one is: the size of its group.
+    time_ms: np.ndarray
+
+
+def active_neurons(traces: Traces) -> Traces:
+    """Without the neurons that never fire, which add nothing to any distance."""
+    active = np.flatnonzero(np.bincount(traces.neuron))
+    if len(active) == traces.n_neurons:
+        return traces
+    return traces.select(neurons=active if len(active) else [0])
+
+
+def time_scale_ms(traces: Traces, tau_ms: float | None) -> float:
+    """By default a tenth of the window, so that the unit of time does not matter."""
+    if tau_ms is None:
+        return traces.duration_ms / 10
+    if not tau_ms > 0:
+        raise InputError(f"The time scale must be positive, not {tau_ms:g} ms.")
+    return tau_ms
+
+
+def summed_over_neurons(add_rows: Callable, traces: Traces, parameter: float) -> np.ndarray:
+    """A symmetric matrix from a kernel that adds each pair of trains to the row of one of them."""
+    check_stimulus_count(traces.n_trials)
+    trains = _grouped(active_neurons(traces))
+    total = np.zeros((traces.n_trials, traces.n_trials))
+    tasks = blocks(traces.n_trials, TRIALS_PER_TASK)
+    thread_map(lambda rows: add_rows(trains, float(parameter), *rows, total), tasks)
+    total += total.T
+    return total
+
+
+def _grouped(traces: Traces) -> Trains:
+    n_trials, n_neurons = traces.n_trials, traces.n_neurons
+    train = traces.trial * np.int64(n_neurons) + traces.neuron
+    counts = np.bincount(train, minlength=n_trials * n_neurons)
+    starts = (counts.cumsum() - counts).reshape(n_trials, n_neurons).T
+    counts = counts.reshape(n_trials, n_neurons).T
+    trial = np.ascontiguousarray(np.argsort(counts, axis=1, kind="stable"))
+    count = np.ascontiguousarray(np.take_along_axis(counts, trial, axis=1))
+    layout = (np.empty_like(trial) for _ in range(3))
+    trains = Trains(trial, count, *layout, np.empty(traces.n_spikes))
+    _fill_groups(trains, np.ascontiguousarray(starts), traces.time_ms)
+    return trains
+
+
+@njit(cache=True, nogil=True)
+def _fill_groups(trains: Trains, starts: np.ndarray, time_ms: np.ndarray) -> None:
+    filled = 0
+    for neuron in range(len(starts)):
+        counts, stop = trains.count[neuron], 0
+        while stop < len(counts):
+            start = stop
+            while stop < len(counts) and counts[stop] == counts[start]:
+                stop += 1
+            for rank in range(start, stop):
+                first, source = filled + rank - start, starts[neuron, trains.trial[neuron, rank]]
+                trains.group_stop[neuron, rank] = stop
+                trains.first[neuron, rank], trains.stride[neuron, rank] = first, stop - start
+                for spike in range(counts[rank]):
+                    trains.time_ms[first + spike * (stop - start)] = time_ms[source + spike]
+            filled += (stop - start) * counts[start]

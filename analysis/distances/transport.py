@@ -1,0 +1,58 @@
+"""Optimal transport of a population's activity from neuron to neuron, by POT."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from ..limits import check_limit
+from ..states import population_states, window_counts
+from ..threads import thread_map
+from ..traces import Traces
+from .matrix import check_stimulus_count, checked_distances, distances_from_products
+
+MAX_TRANSPORT_NEURONS = 5_000
+
+
+def transport_distances(traces: Traces, cost: ArrayLike | None = None) -> np.ndarray:
+    """The least cost of moving one trial's spikes between neurons so as to give another's.
+
+    A trial is a distribution over neurons, by their share of its spikes; a silent trial is
+    uniform. `cost` is a matrix of distances between neurons, by default `tuning_distances`.
+    """
+    from ot.lp.emd_wrap import emd_c  # Importing POT takes seconds.
+
+    check_stimulus_count(traces.n_trials)
+    check_limit("neurons for the transport distance", traces.n_neurons, MAX_TRANSPORT_NEURONS)
+    is_metric = cost is None
+    ground = tuning_distances(traces) if cost is None else checked_distances(cost)
+    if len(ground) != traces.n_neurons:
+        raise InputError(f"The cost is for {len(ground)} neurons, not {traces.n_neurons}.")
+    mass = window_counts(traces, 1).toarray()
+    mass[mass.sum(axis=1) == 0] = 1
+    mass /= mass.sum(axis=1, keepdims=True)
+
+    def solve(source: np.ndarray, target: np.ndarray) -> float:
+        if is_metric:  # Then the mass that both have stays where it is, and the problem shrinks.
+            source, target = source - target, target - source
+        rows, columns = source > 0, target > 0
+        if not (rows.any() and columns.any()):
+            return 0.0
+        return emd_c(source[rows], target[columns], ground[rows].compress(columns, 1), 2**40, 1)[1]
+
+    def fill_row(trial: int) -> None:
+        distances[trial, :trial] = [solve(mass[trial], other) for other in mass[:trial]]
+
+    distances = np.zeros((traces.n_trials, traces.n_trials))
+    thread_map(fill_row, range(traces.n_trials))
+    return distances + distances.T
+
+
+def tuning_distances(traces: Traces) -> np.ndarray:
+    """`sqrt(2 − 2r)` between neurons, where r is the correlation of their states over trials.
+
+    A neuron whose count never varies is at distance 1 from those whose count does.
+    """
+    states = population_states(traces, windows=1)
+    tuning = states - states.mean(axis=0)
+    tuning /= np.where(np.ptp(states, axis=0) > 0, np.linalg.norm(tuning, axis=0), np.inf)
+    return distances_from_products(tuning.T @ tuning)

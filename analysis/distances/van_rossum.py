@@ -1,0 +1,51 @@
+"""The van Rossum distance: between spike trains smoothed by a decaying exponential."""
+
+import numpy as np
+from numba import njit
+
+from ..threads import blocks, thread_map
+from ..traces import Traces
+from .matrix import check_stimulus_count, distances_from_products
+from .trains import time_scale_ms
+
+TRIALS_PER_TASK = 128
+
+
+def van_rossum_distances(traces: Traces, tau_ms: float | None = None) -> np.ndarray:
+    """Between every two trials: the root of the sum over neurons of the squared distances.
+
+    The inner product of two trains is the sum of `exp(−|Δt| / tau_ms)` over their pairs of spikes,
+    so a lone spike is at distance 1 from silence. `tau_ms` is a tenth of the window unless given.
+    """
+    check_stimulus_count(traces.n_trials)
+    order = np.lexsort((traces.time_ms, traces.neuron))
+    trial, same_neuron = traces.trial[order], np.diff(traces.neuron[order], prepend=-1) == 0
+    gap_ms = np.abs(np.diff(traces.time_ms[order], prepend=0))
+    decay = same_neuron * np.exp(-gap_ms / time_scale_ms(traces, tau_ms))
+    tasks = blocks(traces.n_trials, TRIALS_PER_TASK)
+    columns = thread_map(lambda task: _products(trial, decay, traces.n_trials, *task), tasks)
+    products = np.hstack(columns)
+    products += products.T
+    return distances_from_products(products)
+
+
+@njit(cache=True, nogil=True)
+def _products(
+    trial: np.ndarray, decay: np.ndarray, n_trials: int, start: int, stop: int
+) -> np.ndarray:
+    """Each spike meets the smoothed trains of the trials `start` to `stop`, as they are by then.
+
+    `decay` is what is left of those since the spike before. A spike gives half of its product
+    with itself, and the transpose gives the other half.
+    """
+    products = np.zeros((n_trials, stop - start))
+    smoothed = np.zeros(stop - start)
+    for spike in range(len(trial)):
+        row, left = products[trial[spike]], decay[spike]
+        for other in range(len(smoothed)):
+            smoothed[other] *= left
+            row[other] += smoothed[other]
+        if start <= trial[spike] < stop:
+            row[trial[spike] - start] += 0.5
+            smoothed[trial[spike] - start] += 1
+    return products

@@ -1,0 +1,55 @@
+"""Sets of small integers, held as rows of 64-bit words.
+
+The functions take a table and a row number, because a slice costs more than the work on it.
+"""
+
+import numpy as np
+from numba import njit
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+
+NONE = -1
+
+# These kernels allocate nothing, so Numba's reference counting, which would dominate, is off.
+kernel = njit(cache=True, nogil=True, _nrt=False)
+inlined = njit(nogil=True, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+
+
+def empty_sets(count: int, size: int) -> np.ndarray:
+    """A table of `count` empty sets of the integers below `size`."""
+    return np.zeros((count, size // 64 + 1), dtype=np.int64)
+
+
+@inlined
+def contains(sets: np.ndarray, row: int, item: int) -> bool:
+    return sets[row, item >> 6] >> (item & 63) & 1 != 0
+
+
+@inlined
+def toggle(sets: np.ndarray, row: int, item: int) -> None:
+    sets[row, item >> 6] ^= 1 << (item & 63)
+
+
+@inlined
+def toggle_edge(graph: np.ndarray, a: int, b: int) -> None:
+    toggle(graph, a, b)
+    toggle(graph, b, a)
+
+
+@inlined
+def lowest_bit(word: int) -> int:
+    return trailing_zeros(word)
+
+
+@inlined
+def highest_bit(word: int) -> int:
+    return 63 - leading_zeros(word)
+
+
+@inlined
+def first_common(sets: np.ndarray, row: int, other_row: int) -> int:
+    """The smallest item that two rows share, or NONE."""
+    for word in range(sets.shape[1]):
+        common = sets[row, word] & sets[other_row, word]
+        if common:
+            return word * 64 + lowest_bit(common)
+    return NONE
