@@ -12,3 +12,8 @@ from .stdp import STDP as STDP
 from .stdp import Pairing as Pairing
 from .lif import drive as drive
 from .lif import integrate as integrate
+from .lava_imports import LAVA_INSTALL as LAVA_INSTALL
+from .lava_imports import adapt_lava_imports as adapt_lava_imports
+from .lava_imports import has_lava as has_lava
+from .lava_imports import import_lava as import_lava
+from .lava_imports import import_slayer as import_slayer

@@ -1,0 +1,116 @@
+"""What it takes to import Lava and SLAYER, whose last releases were made for Python 3.10.
+
+Three of their modules fail to import. Each is run inside a context that lifts its one obstacle, so
+nothing of Lava is copied or changed on disk.
+"""
+
+import dataclasses
+import multiprocessing
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any
+
+LAVA_INSTALL = "pip install --no-deps --ignore-requires-python lava-nc==0.10.0 lava-dl==0.6.0"
+"""The command that adds Lava and SLAYER, on any supported Python."""
+
+
+def has_lava() -> bool:
+    """Whether Lava and SLAYER are both installed. Neither is loaded."""
+    return _installed("lava.magma") and _installed("lava.lib.dl.slayer")
+
+
+def import_lava() -> None:
+    """Load Lava's runtime. After this, all of stock Lava can be imported as usual."""
+    _import("lava.magma.core.process.process", part_of="lava.magma")
+
+
+def import_slayer() -> ModuleType:
+    """`lava.lib.dl.slayer`, without its object detection if OpenCV or torchvision is absent."""
+    return _import("lava.lib.dl.slayer", part_of="lava.lib.dl.slayer")
+
+
+def adapt_lava_imports() -> None:
+    """Let later imports of Lava and SLAYER succeed. This loads nothing."""
+    if _Finder not in sys.meta_path:
+        sys.meta_path.insert(0, _Finder)
+
+
+def _import(module: str, part_of: str) -> ModuleType:
+    if not _installed(part_of):
+        raise ModuleNotFoundError(f"Lava is not installed. Add it with: {LAVA_INSTALL}")
+    adapt_lava_imports()
+    return import_module(module)
+
+
+def _installed(package: str) -> bool:
+    try:
+        return find_spec(package) is not None
+    except ModuleNotFoundError:
+        return False
+
+
+@contextmanager
+def _replaced(module: ModuleType, name: str, substitute: Any) -> Iterator[None]:
+    original = getattr(module, name)
+    setattr(module, name, substitute)
+    try:
+        yield
+    finally:
+        setattr(module, name, original)
+
+
+def _hashable_byte_encoder() -> AbstractContextManager:
+    """From Python 3.11 a dataclass's default must be hashable, which a `ByteEncoder` is not."""
+    dataclass = dataclasses.dataclass
+
+    def decorate(cls: Any = None, **options: Any) -> Any:
+        if getattr(cls, "__name__", None) == "ByteEncoder":
+            options["unsafe_hash"] = True
+        return dataclass(cls, **options)
+
+    return _replaced(dataclasses, "dataclass", decorate)
+
+
+def _forced_start_method() -> AbstractContextManager:
+    """Lava chooses to fork, which Python refuses in a worker, or once any lock has been made."""
+    forced = partial(multiprocessing.set_start_method, force=True)
+    return _replaced(multiprocessing, "set_start_method", forced)
+
+
+@contextmanager
+def _optional_object_detection() -> Iterator[None]:
+    """SLAYER always imports its object detection, which alone needs OpenCV and torchvision."""
+    if not (_installed("cv2") and _installed("torchvision")):
+        name = "lava.lib.dl.slayer.object_detection"
+        sys.modules[name] = ModuleType(name, "Left out: it needs OpenCV and torchvision.")
+    yield
+
+
+_ADAPTATIONS: dict[str, Callable[[], AbstractContextManager]] = {
+    "lava.magma.compiler.var_model": _hashable_byte_encoder,
+    "lava.magma.runtime.message_infrastructure.multiprocessing": _forced_start_method,
+    "lava.lib.dl.slayer": _optional_object_detection,
+}
+
+
+class _Loader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        with _ADAPTATIONS[self.name]():
+            super().exec_module(module)
+
+
+class _Finder:
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name in _ADAPTATIONS else None
+        if spec and spec.origin:
+            spec.loader = _Loader(name, spec.origin)
+        return spec
