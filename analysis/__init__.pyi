@@ -45,3 +45,9 @@ from .topology.divergence import rtd as rtd
 from .topology.divergence import rtd_barcodes as rtd_barcodes
 from .topology.divergence import rtd_lite as rtd_lite
 from .topology.filtration import Filtration as Filtration
+from .stimulus_statistics import Chance as Chance
+from .stimulus_statistics import chance_level as chance_level
+from .stimulus_statistics import rtd_interval as rtd_interval
+from .stimulus_statistics import rtd_matrix as rtd_matrix
+from .readers.description import Description as Description
+from .readers.description import describe as describe

@@ -24,7 +24,8 @@ def read_wiring(source: Any, **options: Any) -> Wiring:
         source: Holds the recurrent weights, `[post, pre]`.
         **options: `population`, `input_weights` and `readout_weights`, as in `ReadOptions`.
     """
-    wiring = wiring_of(None, ReadOptions(weights=[source], **options).per_source(1)[0])
+    (reading,) = ReadOptions(**{**options, "weights": [source]}).per_source(1)
+    wiring = wiring_of(None, reading)
     assert wiring is not None
     return wiring
 
