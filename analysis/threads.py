@@ -1,5 +1,6 @@
 """Threads for kernels that release the GIL."""
 
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -9,10 +10,18 @@ import numba
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_thread = threading.local()
+
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`function` of each item, in order, on `NUMBA_NUM_THREADS` threads."""
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
+    """`function` of each item, in order, on `NUMBA_NUM_THREADS` threads.
+
+    A call from inside another stays on its own thread, since the others are busy already.
+    """
+    if hasattr(_thread, "in_pool"):
+        return list(map(function, items))
+    n_threads = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    with ThreadPoolExecutor(n_threads, initializer=lambda: setattr(_thread, "in_pool", 1)) as pool:
         return list(pool.map(function, items))
 
 

@@ -52,6 +52,11 @@ class Filtration:
         permuted.stimuli = np.argsort(order)[self.stimuli]
         return permuted
 
+    def take(self, stimuli: ArrayLike) -> "Filtration":
+        """The filtration of these stimuli alone, with a scale of its own."""
+        rows = np.argsort(self.stimuli)[np.asarray(stimuli)]
+        return Filtration(self.matrix[rows].take(rows, axis=1))
+
     def lengths(self, pairs: np.ndarray) -> np.ndarray:
         """The scaled distance of each pair of stimuli, in double precision."""
         a, b = np.argsort(self.stimuli)[pairs].T
