@@ -1,7 +1,12 @@
-"""Checks on parameters that are given once for all, or once for each neuron or synapse."""
+"""Checks on what users hand in. The kernels trust whatever has passed them."""
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+MAX_STEPS = 2**24
+"""The length of a trial, up to which single precision counts steps exactly."""
+
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def one_each(name: str, value: ArrayLike, count: int) -> np.ndarray:
@@ -9,7 +14,7 @@ def one_each(name: str, value: ArrayLike, count: int) -> np.ndarray:
     values = np.asarray(value, dtype=np.float64)
     if values.shape not in ((), (count,)):
         raise ValueError(f"{name} must be a scalar or {count} values, not of shape {values.shape}.")
-    require(name, values, np.isfinite(values), "finite")
+    require(name, values, np.abs(values) <= _LARGEST, "finite in single precision")
     return np.full(count, values)
 
 
@@ -17,3 +22,20 @@ def require(name: str, values: np.ndarray, valid: np.ndarray, expected: str) -> 
     """Refuse the first of `values` that is not `valid`."""
     if not np.all(valid):
         raise ValueError(f"{name} must be {expected}, but holds {values[~valid].flat[0]:g}.")
+
+
+def whole_numbers(name: str, value: ArrayLike, below: int, dtype: type = np.int64) -> np.ndarray:
+    """`value` as a contiguous list of integers from 0 up to `below`, copied only if it must be."""
+    values = np.asarray(value)
+    if values.ndim != 1 or (values.size and values.dtype.kind not in "iu"):
+        raise ValueError(
+            f"{name} must be a list of integers, not {values.dtype} of shape {values.shape}."
+        )
+    if values.size and (values.min() < 0 or values.max() >= below):
+        require(name, values, (values >= 0) & (values < below), f"from 0 to {below - 1:,}")
+    return np.ascontiguousarray(values, dtype)
+
+
+def check_step(dt_ms: float) -> None:
+    if not 0 < dt_ms < np.inf:
+        raise ValueError(f"dt_ms must be positive and finite, not {dt_ms}.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import sparse
 
-from .checks import require
+from .checks import check_step, require, whole_numbers
 from .competition import Competition
 from .lif import Neurons
 from .spikes import MAX_CHANNELS, Spikes
@@ -37,7 +37,7 @@ class Circuit:
     ) -> "Circuit":
         """From dense or sparse matrices of shape (neuron, input) and (neuron, neuron)."""
         count = len(neurons)
-        if input_weights.shape[0] != count or recurrent_weights.shape != (count, count):
+        if input_weights.shape[:-1] != (count,) or recurrent_weights.shape != (count, count):
             raise ValueError(
                 f"Weights of shapes {input_weights.shape} and {recurrent_weights.shape} do not "
                 f"fit {count} neurons: both are [post, pre]."
@@ -48,6 +48,15 @@ class Circuit:
         return cls(neurons, weights, competition or Competition(), dt_ms)
 
     def __post_init__(self) -> None:
+        shape = self.weights.shape
+        if (
+            getattr(self.weights, "format", None) != "csc"
+            or not len(self.neurons) == shape[0] <= shape[1]
+        ):
+            raise ValueError(
+                "weights must be a CSC array of shape (neuron, input + neuron): see Circuit.create."
+            )
+        self.weights.check_format()
         require("The weights", self.weights.data, np.isfinite(self.weights.data), "finite")
         if not 0 < self.n_neurons <= MAX_CHANNELS:
             raise ValueError(
@@ -55,8 +64,7 @@ class Circuit:
             )
         if self.competition.n_competing > self.n_neurons:
             raise ValueError("More neurons compete than the circuit has.")
-        if not self.dt_ms > 0:
-            raise ValueError(f"dt_ms must be positive, not {self.dt_ms}.")
+        check_step(self.dt_ms)
 
     @property
     def n_neurons(self) -> int:
@@ -86,6 +94,8 @@ class Circuit:
 
     def with_weights(self, values: np.ndarray) -> "Circuit":
         """The same graph with a new weight for each synapse."""
+        if values.shape != (self.weights.nnz,):
+            raise ValueError(f"{self.weights.nnz:,} weights are needed, not shape {values.shape}.")
         parts = (values.astype(np.float32), self.weights.indices, self.weights.indptr)
         return replace(self, weights=sparse.csc_array(parts, shape=self.weights.shape))
 
@@ -98,6 +108,9 @@ class Circuit:
                 f"The stimuli have {stimuli.n_channels} channels, "
                 f"but the network has {self.n_inputs} inputs."
             )
+
+    def check_plasticity(self, plasticity: "Plasticity") -> None:
+        whole_numbers("The plastic synapses' numbers", plasticity.synapses[-1:], self.weights.nnz)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,5 +129,7 @@ class Plasticity:
     normalise: bool = False
 
     def __post_init__(self) -> None:
-        if len(self.synapses) != len(self.rule) or np.any(np.diff(self.synapses) <= 0):
+        synapses = whole_numbers("synapses", self.synapses, 2**32)
+        object.__setattr__(self, "synapses", synapses)
+        if len(synapses) != len(self.rule) or np.any(synapses[1:] <= synapses[:-1]):
             raise ValueError("Plastic synapses are listed in increasing order, one for each rule.")

@@ -1,6 +1,7 @@
 """Winner-take-all: of the neurons of a group that reach threshold together, only one fires."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 from numba.extending import register_jitable
@@ -17,8 +18,11 @@ class Competition:
     n_competing: int = 0
 
     def __post_init__(self) -> None:
-        if self.group_size < 1 or self.n_competing < 0:
-            raise ValueError("A group has at least one neuron, and n_competing is 0 or more.")
+        for name, least in (("group_size", 1), ("n_competing", 0)):
+            value = getattr(self, name)
+            if not isinstance(value, Integral) or value < least:
+                raise ValueError(f"{name} must be an integer of {least} or more, not {value!r}.")
+            object.__setattr__(self, name, int(value))
 
 
 @register_jitable(inline="always")

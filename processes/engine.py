@@ -1,20 +1,16 @@
 """The event-driven CPU engine: present stimuli to a circuit, with or without learning."""
 
-from dataclasses import astuple
 from typing import NamedTuple
 
 import numpy as np
 
 from .circuit import Circuit, Plasticity
-from .competition import compete
 from .compiling import kernel, thread_count, threaded
-from .homeostasis import Homeostasis, adapt_thresholds
-from .lif import NeuronConstants, NeuronState, advance, fire, is_refractory, return_to_rest
-from .normalisation import Normalisation, normalise
-from .plastic_synapses import PlasticSynapses, forget_spikes, potentiate, transmit
+from .homeostasis import Homeostasis
+from .layer import Layer, Learning, after_learning
+from .lif import NeuronState, return_to_rest
 from .spikes import Spikes
-from .stdp import STDP
-from .synapses import Synapses, deliver
+from .stepping import end_stimulus, fixed_step, learning_step
 
 # Room is reserved for every neuron to fire in every step of a batch, though little is touched.
 _SPIKES_PER_BATCH = 2**25
@@ -30,19 +26,21 @@ def simulate(circuit: Circuit, stimuli: Spikes, margins: np.ndarray | None = Non
             with voltage minus threshold before any reset, and −∞ while refractory.
     """
     circuit.check_input(stimuli)
-    layer = _Layer.of(circuit, Synapses.of(circuit.weights))
-    size = min(_batch_size(circuit, stimuli), -(-len(stimuli) // thread_count()))
+    shape = (len(stimuli), stimuli.longest, circuit.n_neurons)
+    if margins is None:
+        margins = np.empty((*shape[:2], 0), np.float32)
+    elif margins.shape[::2] != shape[::2] or margins.shape[1] < stimuli.longest:
+        raise ValueError(f"margins must be of shape {shape}, not {margins.shape}.")
+    layer = Layer.of(circuit)
+    size = max(1, min(_batch_size(circuit, stimuli), -(-len(stimuli) // thread_count())))
 
     def respond(first: int) -> Spikes:
         batch = stimuli[first : first + size]
-        state = NeuronState.at_rest(layer.constants)
-        record = _Record.for_(circuit, batch)
-        if margins is not None:
-            record = record._replace(margins=margins[first : first + size])
-        _simulate(layer, state, batch.arrays, record)
+        state, record = NeuronState.at_rest(layer.constants), _Record.for_(circuit, batch)
+        _simulate(layer, state, batch.arrays, record, margins[first : first + size])
         return record.spikes(circuit, batch)
 
-    return Spikes.concatenate(threaded(respond, range(0, max(len(stimuli), 1), max(size, 1))))
+    return Spikes.concatenate(threaded(respond, range(0, max(len(stimuli), 1), size)))
 
 
 def learn(
@@ -57,139 +55,68 @@ def learn(
         The changed circuit, and the spikes that it fired on the way.
     """
     circuit.check_input(stimuli)
-    plasticity = plasticity or Plasticity(np.empty(0, np.int64), STDP.create(0))
-    fixed = np.delete(np.arange(circuit.weights.nnz), plasticity.synapses)
-    layer = _Layer.of(circuit, Synapses.of(circuit.weights, fixed))
-    learning = _Learning(
-        PlasticSynapses.of(circuit.weights, plasticity.synapses, plasticity.rule, circuit.dt_ms),
-        Normalisation.of(circuit, plasticity),
-        Homeostasis(*map(float, homeostasis or Homeostasis(speed=0.0))),
-        np.empty(circuit.n_neurons, np.int64),
-    )
+    layer = Layer.of(circuit, plasticity)
+    learning = Learning.of(circuit, plasticity, homeostasis)
     state = NeuronState.at_rest(layer.constants)
     responses = []
     for batch in stimuli.batches(_batch_size(circuit, stimuli)) or [stimuli]:
         record = _Record.for_(circuit, batch)
-        _learn(layer, state, batch.arrays, record, learning)
+        _learn(layer, learning, state, batch.arrays, record)
         responses.append(record.spikes(circuit, batch))
-
-    weights = circuit.weights.data.copy()
-    weights[plasticity.synapses] = learning.synapses.weight
-    learned = circuit.with_weights(weights)
-    if homeostasis:
-        learned = learned.with_thresholds(layer.constants.threshold)
+    weight, threshold = learning.synapses.weight, layer.constants.threshold
+    learned = after_learning(circuit, plasticity, weight, homeostasis, threshold)
     return learned, Spikes.concatenate(responses)
 
 
 def _batch_size(circuit: Circuit, stimuli: Spikes) -> int:
-    return max(1, _SPIKES_PER_BATCH // (circuit.n_neurons * int(stimuli.n_steps.max(initial=1))))
-
-
-class _Layer(NamedTuple):
-    constants: NeuronConstants
-    synapses: Synapses
-    groups: tuple[int, int]
-    n_inputs: int
-    dt_ms: float
-
-    @classmethod
-    def of(cls, circuit: Circuit, fixed: Synapses) -> "_Layer":
-        constants = circuit.neurons.constants(circuit.dt_ms)
-        groups = astuple(circuit.competition)
-        return cls(constants, fixed, groups, circuit.n_inputs, float(circuit.dt_ms))
-
-
-class _Learning(NamedTuple):
-    synapses: PlasticSynapses
-    normalisation: Normalisation
-    homeostasis: Homeostasis
-    counts: np.ndarray
+    return max(1, _SPIKES_PER_BATCH // (circuit.n_neurons * max(stimuli.longest, 1)))
 
 
 class _Record(NamedTuple):
-    """The response so far, laid out as in `Spikes`."""
+    """The response so far: the number of spikes in each step, and their neurons."""
 
-    offsets: np.ndarray
+    counts: np.ndarray
     neuron: np.ndarray
-    margins: np.ndarray = np.empty((0, 0, 0), np.float32)
 
     @classmethod
     def for_(cls, circuit: Circuit, stimuli: Spikes) -> "_Record":
         steps = int(stimuli.n_steps.sum())
-        return cls(
-            np.zeros(steps + 1, np.int64), np.empty(steps * circuit.n_neurons + 8, np.uint16)
-        )
+        return cls(np.empty(steps, np.int64), np.empty(steps * circuit.n_neurons + 8, np.uint16))
 
     def spikes(self, circuit: Circuit, stimuli: Spikes) -> Spikes:
-        neuron = self.neuron[: self.offsets[-1]].copy()
-        return Spikes.from_steps(stimuli.n_steps, np.diff(self.offsets), neuron, circuit.n_neurons)
+        neuron = self.neuron[: self.counts.sum()].copy()
+        return Spikes.from_steps(stimuli.n_steps, self.counts, neuron, circuit.n_neurons)
 
 
 @kernel
-def _simulate(layer: _Layer, state: NeuronState, stimuli: tuple, record: _Record) -> None:
+def _simulate(
+    layer: Layer, state: NeuronState, stimuli: tuple, record: _Record, margins: np.ndarray
+) -> None:
     first_step, n_steps, offsets, channel = stimuli
-    row = 0
+    counts, free = record
     for trial in range(len(n_steps)):
-        return_to_rest(layer.constants, state)
-        fired = record.neuron[:0]
+        fired = free[:0]
         for step in range(n_steps[trial]):
-            at = first_step[trial] + step
-            deliver(layer.synapses, channel[offsets[at] : offsets[at + 1]], 0, state.arriving)
-            deliver(layer.synapses, fired, layer.n_inputs, state.arriving)
-            _step(layer, state, record, trial, step, row)
-            fired = record.neuron[record.offsets[row] : record.offsets[row + 1]]
-            row += 1
+            row = first_step[trial] + step
+            inputs = channel[offsets[row] : offsets[row + 1]]
+            counts[step] = fixed_step(layer, state, step, inputs, fired, free, margins[trial, step])
+            fired, free = free[: counts[step]], free[counts[step] :]
+        counts = counts[n_steps[trial] :]
+        return_to_rest(layer.constants, state)
 
 
 @kernel
 def _learn(
-    layer: _Layer, state: NeuronState, stimuli: tuple, record: _Record, learning: _Learning
+    layer: Layer, learning: Learning, state: NeuronState, stimuli: tuple, record: _Record
 ) -> None:
     first_step, n_steps, offsets, channel = stimuli
-    plastic, normalisation, homeostasis, counts = learning
-    row = 0
+    counts, free = record
     for trial in range(len(n_steps)):
-        return_to_rest(layer.constants, state)
-        forget_spikes(plastic)
-        counts[:] = 0
-        fired = record.neuron[:0]
+        fired = free[:0]
         for step in range(n_steps[trial]):
-            at = first_step[trial] + step
-            inputs = channel[offsets[at] : offsets[at + 1]]
-            deliver(layer.synapses, inputs, 0, state.arriving)
-            deliver(layer.synapses, fired, layer.n_inputs, state.arriving)
-            transmit(plastic, inputs, 0, step, state.arriving)
-            transmit(plastic, fired, layer.n_inputs, step, state.arriving)
-            _step(layer, state, record, trial, step, row)
-            fired = record.neuron[record.offsets[row] : record.offsets[row + 1]]
-            potentiate(plastic, fired, step)
-            for i in fired:
-                counts[i] += 1
-            row += 1
-        normalise(normalisation, plastic)
-        if homeostasis.speed and n_steps[trial]:
-            adapt_thresholds(homeostasis, layer.constants, counts, n_steps[trial] * layer.dt_ms)
-
-
-@kernel
-def _step(
-    layer: _Layer, state: NeuronState, record: _Record, trial: int, step: int, row: int
-) -> None:
-    """Integrate what has arrived, let those at threshold compete, and record who fires."""
-    free = record.neuron[record.offsets[row] :]
-    crossing = free[: advance(layer.constants, state, step, free)]
-    if record.margins.size:
-        _note_margins(layer.constants, state, step, record.margins[trial, step])
-    fired = crossing[: compete(layer.constants, state, layer.groups, crossing)]
-    fire(layer.constants, state, step, fired)
-    record.offsets[row + 1] = record.offsets[row] + len(fired)
-
-
-@kernel
-def _note_margins(
-    constants: NeuronConstants, state: NeuronState, step: int, margins: np.ndarray
-) -> None:
-    for i in range(len(margins)):
-        margin = state.voltage[i] - constants.threshold[i]
-        held = is_refractory(step, state.last_spike[i], constants.refractory_steps[i])
-        margins[i] = np.float32(-np.inf) if held else margin
+            row = first_step[trial] + step
+            inputs = channel[offsets[row] : offsets[row + 1]]
+            counts[step] = learning_step(layer, learning, state, step, inputs, fired, free)
+            fired, free = free[: counts[step]], free[counts[step] :]
+        counts = counts[n_steps[trial] :]
+        end_stimulus(layer, learning, state, n_steps[trial])

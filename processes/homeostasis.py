@@ -20,12 +20,25 @@ class Homeostasis(NamedTuple):
     speed: float = 0.01
     floor: float = 0.05
 
+    def checked(self) -> "Homeostasis":
+        """The same rule in floats, as the kernels take it, once it is known to be valid."""
+        if not (self.target_rate_hz > 0 and 0 <= self.speed <= 1 and 0 < self.floor < math.inf):
+            raise ValueError(
+                f"{self} needs a positive target_rate_hz and floor, and a speed from 0 to 1."
+            )
+        return Homeostasis(*map(float, self))
+
 
 @register_jitable
-def adapted_threshold(rule: Homeostasis, threshold: float, reset: float, rate_hz: float) -> float:
-    excess = min(rate_hz / rule.target_rate_hz - 1.0, 10.0)
-    height = (np.float64(threshold) - np.float64(reset)) * math.exp(rule.speed * excess)
-    return np.float64(reset) + max(rule.floor, height)
+def adapt_threshold(
+    rule: Homeostasis, constants: NeuronConstants, i: int, count: int, duration_ms: float
+) -> None:
+    """Move the threshold of neuron `i`, which fired `count` spikes in `duration_ms`."""
+    if rule.speed and duration_ms:
+        excess = min(1000.0 * count / duration_ms / rule.target_rate_hz - 1.0, 10.0)
+        reset = np.float64(constants.reset[i])
+        height = (np.float64(constants.threshold[i]) - reset) * math.exp(rule.speed * excess)
+        constants.threshold[i] = reset + max(rule.floor, height)
 
 
 @kernel
@@ -34,7 +47,4 @@ def adapt_thresholds(
 ) -> None:
     """Move the thresholds after a stimulus in which the neurons fired `counts` spikes."""
     for i in range(len(counts)):
-        rate_hz = 1000.0 * counts[i] / duration_ms
-        constants.threshold[i] = adapted_threshold(
-            rule, constants.threshold[i], constants.reset[i], rate_hz
-        )
+        adapt_threshold(rule, constants, i, counts[i], duration_ms)

@@ -13,7 +13,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
-from .checks import one_each, require
+from .checks import MAX_STEPS, check_step, one_each, require
 from .compiling import kernel
 
 NEVER = -(2**30)
@@ -73,13 +73,15 @@ class Neurons:
         require("tau_membrane_ms", self.tau_membrane_ms, self.tau_membrane_ms > 0, "positive")
         require("tau_synapse_ms", self.tau_synapse_ms, self.tau_synapse_ms >= 0, "0 or more")
         require("refractory_ms", self.refractory_ms, self.refractory_ms >= 0, "0 or more")
-        require("threshold", self.threshold, self.threshold > self.reset, "above the reset")
+        above = self.threshold.astype(np.float32) > self.reset.astype(np.float32)
+        require("threshold", self.threshold, above, "above the reset")
 
     def __len__(self) -> int:
         return len(self.tau_membrane_ms)
 
     def constants(self, dt_ms: float) -> "NeuronConstants":
         """The parameters as the kernels use them, for steps of `dt_ms`."""
+        check_step(dt_ms)
         with np.errstate(divide="ignore"):
             synapse_decay = np.exp(-dt_ms / self.tau_synapse_ms)
         return NeuronConstants(
@@ -89,7 +91,9 @@ class Neurons:
             rest=self.rest.astype(np.float32),
             equilibrium=(self.rest + self.bias).astype(np.float32),
             reset=self.reset.astype(np.float32),
-            refractory_steps=np.rint(self.refractory_ms / dt_ms).astype(np.int32),
+            refractory_steps=np.rint(self.refractory_ms / dt_ms)
+            .clip(0, MAX_STEPS)
+            .astype(np.int32),
             background=(self.background + _CURRENT_FLOOR).astype(np.float32),
         )
 
@@ -209,3 +213,14 @@ def advance(constants: NeuronConstants, state: NeuronState, step: int, crossing:
 def fire(constants: NeuronConstants, state: NeuronState, step: int, firing: np.ndarray) -> None:
     for i in firing:
         fire_neuron(constants, state, i, step)
+
+
+@kernel
+def note_margins(
+    constants: NeuronConstants, state: NeuronState, step: int, margins: np.ndarray
+) -> None:
+    """Fill `margins`, unless it is empty, with voltage minus threshold: −∞ while refractory."""
+    for i in range(len(margins)):
+        margin = state.voltage[i] - constants.threshold[i]
+        held = is_refractory(step, state.last_spike[i], constants.refractory_steps[i])
+        margins[i] = np.float32(-np.inf) if held else margin

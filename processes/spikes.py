@@ -1,11 +1,13 @@
 """Spikes on a grid of time steps: what goes into the engine, and what comes out."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .checks import MAX_STEPS, whole_numbers
 from .compiling import kernel
 
 MAX_CHANNELS = 2**16
@@ -28,18 +30,34 @@ class Spikes:
     n_channels: int
 
     def __post_init__(self) -> None:
-        if self.n_channels > MAX_CHANNELS:
-            raise ValueError(f"{self.n_channels:,} channels are more than {MAX_CHANNELS:,}.")
+        if not 0 <= self.n_channels <= MAX_CHANNELS:
+            raise ValueError(
+                f"Spikes have 0 to {MAX_CHANNELS:,} channels, not {self.n_channels:,}."
+            )
+        channel = whole_numbers("channel", self.channel, self.n_channels, np.uint16)
+        offsets = whole_numbers("offsets", self.offsets, len(channel) + 1)
+        if np.any(offsets[1:] < offsets[:-1]):
+            raise ValueError("offsets must not decrease.")
+        first_step = whole_numbers("first_step", self.first_step, len(offsets))
+        n_steps = whole_numbers("n_steps", self.n_steps, MAX_STEPS + 1)
+        if len(first_step) != len(n_steps) or np.any(first_step + n_steps >= len(offsets)):
+            raise ValueError("Each trial needs a first_step and n_steps that lie within offsets.")
+        vars(self).update(first_step=first_step, n_steps=n_steps, offsets=offsets, channel=channel)
 
     @classmethod
     def from_steps(
         cls, n_steps: ArrayLike, spikes_per_step: np.ndarray, channel: np.ndarray, n_channels: int
     ) -> "Spikes":
         """From each trial's length, and the channels that fire in order of trial and step."""
-        lengths = np.array(n_steps, np.int64)
-        offsets = np.concatenate([[0], np.cumsum(spikes_per_step, dtype=np.int64)])
-        channels = np.ascontiguousarray(channel, np.uint16)
-        return cls(np.cumsum(lengths) - lengths, lengths, offsets, channels, n_channels)
+        lengths = whole_numbers("n_steps", n_steps, MAX_STEPS + 1)
+        counts = whole_numbers("spikes_per_step", spikes_per_step, len(channel) + 1)
+        offsets = np.concatenate([[0], np.cumsum(counts)])
+        if len(counts) != lengths.sum() or offsets[-1] != len(channel):
+            raise ValueError(
+                f"spikes_per_step counts {offsets[-1]:,} spikes in {len(counts):,} steps, "
+                f"but there are {len(channel):,} in {lengths.sum():,}."
+            )
+        return cls(np.cumsum(lengths) - lengths, lengths, offsets, channel, n_channels)
 
     @classmethod
     def from_raster(cls, raster: ArrayLike) -> "Spikes":
@@ -60,6 +78,8 @@ class Spikes:
     def concatenate(cls, parts: Iterable["Spikes"]) -> "Spikes":
         """The trials of all `parts`, in order and packed end to end."""
         parts = list(parts)
+        if len({part.n_channels for part in parts}) != 1:
+            raise ValueError("Concatenating takes one or more parts with the same channels.")
         per_step, channel = zip(*(part.packed() for part in parts), strict=True)
         n_steps = np.concatenate([part.n_steps for part in parts])
         return cls.from_steps(
@@ -70,9 +90,11 @@ class Spikes:
         return len(self.n_steps)
 
     def __getitem__(self, trials: slice | np.ndarray | list[int]) -> "Spikes":
-        first_step = np.ascontiguousarray(self.first_step[trials])
-        n_steps = np.ascontiguousarray(self.n_steps[trials])
-        return replace(self, first_step=first_step, n_steps=n_steps)
+        chosen = copy(self)  # Unlike a new instance, this does not read every spike to check it.
+        vars(chosen).update(
+            first_step=self.first_step[trials].flatten(), n_steps=self.n_steps[trials].flatten()
+        )
+        return chosen
 
     def batches(self, size: int) -> list["Spikes"]:
         return [self[start : start + size] for start in range(0, len(self), size)]
@@ -80,7 +102,12 @@ class Spikes:
     @property
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """`first_step`, `n_steps`, `offsets` and `channel`, as kernels take them."""
-        return self.first_step, self.n_steps, np.asarray(self.offsets), np.asarray(self.channel)
+        return self.first_step, self.n_steps, self.offsets, self.channel
+
+    @property
+    def longest(self) -> int:
+        """The number of steps in the longest trial."""
+        return int(self.n_steps.max(initial=0))
 
     @property
     def totals(self) -> np.ndarray:
@@ -110,12 +137,16 @@ class Spikes:
 
     def to_raster(self) -> np.ndarray:
         """Spike counts of shape (trial, step, channel), padded to the longest trial."""
-        raster = np.zeros((len(self), self.n_steps.max(initial=0), self.n_channels), np.uint8)
-        np.add.at(raster, self.events(), 1)
+        shape = (len(self), self.longest, self.n_channels)
+        where, counts = np.unique(np.ravel_multi_index(self.events(), shape), return_counts=True)
+        raster = np.zeros(shape, np.min_scalar_type(counts.max(initial=0)))
+        raster.flat[where] = counts
         return raster
 
     def window_counts(self, windows: int) -> np.ndarray:
         """Spike counts of shape (trial, window, channel), in equal parts of each trial."""
+        if windows < 1:
+            raise ValueError(f"windows must be 1 or more, not {windows}.")
         counts = np.zeros((len(self), windows, self.n_channels), np.float32)
         _count_in_windows(self.arrays, counts)
         return counts

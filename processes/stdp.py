@@ -16,7 +16,8 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
-from .checks import one_each, require
+from .checks import check_step, one_each, require
+from .lif import NEVER
 
 Pairing = Literal["nearest", "all"]
 
@@ -79,15 +80,15 @@ def pairing_share(eta: Any, trace: Any, elapsed_steps: Any, halvings_per_step: A
     """η·exp(−|Δt| / τ): the share of the way to the bound that one spike moves a weight.
 
     `trace` is 1 for the partner's nearest spike alone. For all pairs it is their sum, as it stood
-    at that nearest spike, and the share is capped so that the bound still holds.
+    at that nearest spike, and the share can pass 1.
     """
-    return min(eta * trace * half_to_the(elapsed_steps * halvings_per_step), np.float32(1))
+    return eta * trace * half_to_the(elapsed_steps * halvings_per_step)
 
 
 @register_jitable
 def move_to_bound(weight: Any, bound: Any, share: Any) -> Any:
     """The weight after either branch: `bound` is w_max to potentiate, and w_min to depress."""
-    return weight + share * (bound - weight)
+    return weight + share * (bound - weight) if share < np.float32(1) else bound
 
 
 @register_jitable
@@ -97,8 +98,12 @@ def add_spike(trace: Any, elapsed_steps: Any, halvings_per_step: Any) -> Any:
 
 
 def halvings_per_step(tau_ms: np.ndarray, dt_ms: float) -> np.ndarray:
-    """The rate r for which exp(−n·dt / τ) = `half_to_the(n · r)`."""
-    return (dt_ms / (tau_ms * np.log(2))).astype(np.float32)
+    """The rate r for which exp(−n·dt / τ) = `half_to_the(n · r)`.
+
+    It is kept finite, and high enough that nothing remains of a spike at `NEVER`.
+    """
+    check_step(dt_ms)
+    return (dt_ms / np.log(2) / tau_ms).clip(64 / -NEVER, 64).astype(np.float32)
 
 
 @register_jitable
