@@ -51,3 +51,11 @@ from .stimulus_statistics import rtd_interval as rtd_interval
 from .stimulus_statistics import rtd_matrix as rtd_matrix
 from .readers.description import Description as Description
 from .readers.description import describe as describe
+from .comparison import Comparison as Comparison
+from .comparison import Pair as Pair
+from .comparison import compare as compare
+from .comparison_options import CompareOptions as CompareOptions
+from .explanations import Bar as Bar
+from .explanations import ClassShare as ClassShare
+from .explanations import LayerDivergences as LayerDivergences
+from .representations import Representation as Representation

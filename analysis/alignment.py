@@ -13,6 +13,8 @@ from .traces import Traces
 
 Source = Traces | NDArray
 
+MIN_STIMULI = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Stimuli:
@@ -46,6 +48,12 @@ class Stimuli:
 
 def align(sources: Mapping[str, Source]) -> Stimuli:
     """Match by stimulus id if every source has ids, and otherwise by position."""
+    for name, source in sources.items():
+        if count_stimuli(source) < MIN_STIMULI:
+            raise InputError(
+                f"A comparison takes at least {MIN_STIMULI} stimuli, and {name} has "
+                f"{count_stimuli(source)}; cut a continuous recording with --window or --intervals."
+            )
     ids = _texts_of(sources, "stimulus_ids")
     by_id = len(ids) == len(sources)
     rows = _rows_by_id(ids) if by_id else _rows_by_position(sources, ids)
@@ -76,11 +84,11 @@ def _texts_of(sources: Mapping[str, Source], attribute: str) -> dict[str, NDArra
 
 def _rows_by_id(ids: Mapping[str, NDArray]) -> dict[str, NDArray[np.intp]]:
     shared = reduce(lambda kept, own: kept[np.isin(kept, own)], ids.values())
-    if len(shared) == 0:
+    if len(shared) < MIN_STIMULI:
         examples = ", ".join(
             f"{name} has {len(own):,} such as '{own[0]}'" for name, own in ids.items()
         )
-        raise InputError(f"No stimulus id is in every file: {examples}.")
+        raise InputError(f"Only {len(shared)} stimulus ids are in every file: {examples}.")
     orders = {name: np.argsort(own) for name, own in ids.items()}
     return {
         name: order[np.searchsorted(ids[name], shared, sorter=order)]
@@ -97,7 +105,8 @@ def _rows_by_position(
         if count != counts[anonymous]:
             raise InputError(
                 f"{anonymous} has {counts[anonymous]:,} stimuli and {name} has {count:,}, "
-                f"and {anonymous} has no stimulus ids to match them by."
+                f"and {anonymous} has no stimulus ids to match them by; "
+                "if a table's last trials are silent, give --trials."
             )
     for (name, own), (other, its) in pairwise(ids.items()):
         if (own != its).any():

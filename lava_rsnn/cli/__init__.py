@@ -1,11 +1,13 @@
 """The `lava-rsnn` command. Commands import what is slow when they run, so `--help` is quick."""
 
+import os
 import sys
 
 import typer
 
 from lava_rsnn.analysis import InputError
 
+from .compare import compare
 from .terminal import note
 
 app = typer.Typer(
@@ -21,8 +23,12 @@ def about() -> None:
     """Train recurrent spiking networks, and measure how their representations differ."""
 
 
+app.command()(compare)
+
+
 def main() -> None:
     """Run a command. What the user can put right ends in one sentence, not a traceback."""
+    os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")  # or POT would import torch
     try:
         app(prog_name="lava-rsnn")
     except InputError as error:

@@ -6,6 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
+from lava_rsnn.analysis import Estimate
+
 from .canvas import COLOURS, PAGE_WIDTH_IN, panels, shortened, styled
 
 MAX_NUMBERED_ROWS = 16
@@ -48,4 +50,23 @@ def barcode_figure(barcodes: Mapping[str, tuple[NDArray, NDArray]]) -> Figure:
         ax.set(yticks=[], xlabel="scaled distance")
         ax.set_ylabel(f"longest {len(longest)} of {len(births):,} bars")
         ax.locator_params(axis="x", nbins=5)
+    return figure
+
+
+@styled
+def chance_figure(rows: Sequence[tuple[str, Estimate, float]]) -> Figure:
+    """Each `(name, RTD, chance level)` on the scale from 0 to chance."""
+    names, estimates, levels = zip(*rows, strict=True)
+    figure = Figure(figsize=(PAGE_WIDTH_IN, 1.0 + 0.22 * len(rows)), layout="constrained")
+    ax = figure.add_subplot()
+    places = range(len(rows))
+    values, lows, highs = np.array([(e.value, e.low, e.high) for e in estimates], dtype=float).T
+    ax.barh(places, levels, height=0.6, color="#d8dee4", label="from 0 to the chance level")
+    ax.errorbar(
+        values, places, xerr=[values - lows, highs - values], fmt="o", ms=4, label="RTD", zorder=3
+    )
+    ax.set(xlim=(0, None), ylim=(len(rows) - 0.4, -0.6), yticks=places, yticklabels=names)
+    ax.set_xlabel("RTD")
+    ax.tick_params(axis="y", length=0)
+    figure.legend(loc="outside upper right", ncols=2)
     return figure

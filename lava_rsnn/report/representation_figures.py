@@ -48,7 +48,7 @@ def embedding_figure(points: Mapping[str, NDArray], labels: ArrayLike | None = N
     colours = palette(classes) if coloured else COLOURS[0]
     for ax, xy in zip(axes, points.values(), strict=True):
         size = np.clip(4000 / len(xy), 3, 30)
-        ax.scatter(*xy.T, color=colours, s=size, linewidths=0, rasterized=True)
+        ax.scatter(xy[:, 0], xy[:, 1], color=colours, s=size, linewidths=0, rasterized=True)
         ax.set(xticks=[], yticks=[])
         ax.set_aspect("equal", adjustable="datalim")
         ax.spines[:].set(visible=True, color="#d8dee4")

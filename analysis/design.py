@@ -1,0 +1,79 @@
+"""What file names say about an experiment: each network's name, group and seed."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError
+from .readers.files import is_path
+from .readers.sources import source_name
+from .seed_statistics import check_groups
+
+_SEED = re.compile(r"[-_./ ]*(?<![a-z])seed[-_= ]?(\d+)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Design:
+    """One entry per source. `groups` is None if there are none, `seeds` if they are unknown."""
+
+    names: tuple[str, ...]
+    groups: tuple[str, ...] | None
+    seeds: tuple[Hashable, ...] | None
+
+
+def design_of(
+    sources: Sequence[Any],
+    names: Sequence[str] | None = None,
+    groups: Sequence[str] | None = None,
+    seeds: Sequence[Hashable] | None = None,
+) -> Design:
+    """Check what is given, and read the rest from the paths.
+
+    Names such as `hrsnn/seed0` or `hrsnn_seed0` give a group and a seed. Otherwise the folder is
+    the group. Either counts only if it makes at least two groups of at least two files.
+    """
+    for what, given in [("names", names), ("groups", groups), ("seeds", seeds)]:
+        if given is not None and len(given) != len(sources):
+            raise InputError(f"There are {len(sources)} files, but {len(given)} {what}.")
+    found = _short_names(sources)
+    names = _numbered_repeats(found if names is None else [str(name) for name in names])
+    matches = [match for name in found if (match := _SEED.search(name))]
+    if len(matches) == len(found):
+        found_seeds = [int(match[1]) for match in matches]
+        found_groups = [_SEED.sub("", name, count=1).strip("-_./ ") for name in found]
+    else:
+        found_seeds, found_groups = None, [Path(name).parent.as_posix() for name in found]
+    sizes = Counter(found_groups).values()
+    if groups is None and len(sizes) > 1 and min(sizes) > 1:
+        groups = found_groups
+    if groups is None:
+        return Design(tuple(names), None, None)
+    groups = tuple(map(str, groups))
+    if len(set(groups)) < 2:
+        raise InputError(f"Every file is in group {groups[0]!r}, so no groups can be compared.")
+    seeds = found_seeds if seeds is None else seeds
+    check_groups(groups, range(len(groups)) if seeds is None else seeds, groups)
+    return Design(tuple(names), groups, None if seeds is None else tuple(seeds))
+
+
+def _short_names(sources: Sequence[Any]) -> list[str]:
+    """Paths without the folders that they all share, and without suffixes that they do not need."""
+    paths = {i: Path(os.path.normpath(Path.cwd() / s)) for i, s in enumerate(sources) if is_path(s)}
+    if len({path.anchor for path in paths.values()}) == 1:
+        shared = os.path.commonpath([path.parent for path in paths.values()])
+        paths = {i: path.relative_to(shared) for i, path in paths.items()}
+    stems = {i: path.parent / path.stem for i, path in paths.items()}
+    short = stems if len(set(stems.values())) == len(set(paths.values())) else paths
+    return [short[i].as_posix() if i in short else source_name(s, i) for i, s in enumerate(sources)]
+
+
+def _numbered_repeats(names: Sequence[str]) -> list[str]:
+    unique: list[str] = []
+    for name in names:
+        numbered = (f"{name} ({copy})" for copy in range(2, len(names) + 2))
+        unique.append(next(each for each in (name, *numbered) if each not in unique))
+    return unique
