@@ -11,7 +11,7 @@ from ..rasters import as_array
 
 MAX_STIMULI = 2**16 - 1
 BYTES_PER_ENTRY = 30  # Two matrices, and what RTD builds from them.
-ROUNDING = 1e-5  # Of the largest distance: what single precision may leave behind.
+ROUNDING = 1e-5  # Of the cloud's radius: what single precision may leave behind.
 MEMORY_BYTES = psutil.virtual_memory().total
 
 
@@ -33,9 +33,10 @@ def checked_distances(distances: ArrayLike) -> np.ndarray:
         raise InputError(f"Distances must be a square matrix, not of shape {matrix.shape}.")
     check_stimulus_count(len(matrix))
     matrix = np.ascontiguousarray(matrix, dtype=np.float64)
-    tolerance = ROUNDING * abs(matrix.max())
-    if not np.isfinite(tolerance) or matrix.min() < -tolerance:
-        valid = np.isfinite(matrix) & (matrix >= -np.nan_to_num(tolerance, nan=np.inf))
+    farthest = matrix.max(axis=1)
+    tolerance = ROUNDING * abs(np.nan_to_num(farthest, nan=np.inf).min())
+    if not (np.isfinite(farthest).all() and matrix.min() >= -tolerance):
+        valid = np.isfinite(matrix) & (matrix >= -tolerance)
         row, column = np.unravel_index(valid.argmin(), matrix.shape)
         raise InputError(
             f"Distances must be finite and not negative, but entry [{row}, {column}] "

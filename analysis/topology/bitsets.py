@@ -30,9 +30,9 @@ def toggle(sets: np.ndarray, row: int, item: int) -> None:
 
 
 @inlined
-def toggle_edge(graph: np.ndarray, a: int, b: int) -> None:
-    toggle(graph, a, b)
-    toggle(graph, b, a)
+def insert_edge(graph: np.ndarray, a: int, b: int) -> None:
+    graph[a, b >> 6] |= 1 << (b & 63)
+    graph[b, a >> 6] |= 1 << (a & 63)
 
 
 @inlined

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..distances.matrix import checked_distances
 from ..errors import InputError
-from .bitsets import NONE, empty_sets, first_common, inlined, kernel, toggle_edge
+from .bitsets import NONE, empty_sets, first_common, inlined, insert_edge, kernel
 
 SCALE_QUANTILE = 0.9
 
@@ -34,8 +34,9 @@ class Filtration:
     def __init__(self, distances: ArrayLike, *, scaled: bool = True) -> None:
         self.matrix = checked_distances(distances)
         self.stimuli = np.arange(len(self.matrix))
-        self.scale = _quantile(self.matrix) if scaled else 1.0
-        self.edges = _sorted_edges(self.matrix, self.scale)
+        triangle = np.empty(len(self) * (len(self) - 1) // 2)
+        self.scale = _quantile(self.matrix, triangle) if scaled else 1.0
+        self.edges = _sorted_edges(self.matrix, self.scale, triangle.view(np.int64))
         in_skeleton = np.zeros(len(self.edges), dtype=bool)
         _mark_skeleton(self.edges, empty_sets(len(self), len(self)), in_skeleton)
         self.skeleton = np.flatnonzero(in_skeleton)
@@ -81,14 +82,13 @@ def length_rank(edge: int) -> int:
     return edge >> 32
 
 
-def _quantile(matrix: np.ndarray) -> float:
+def _quantile(matrix: np.ndarray, triangle: np.ndarray) -> float:
     """NumPy's quantile of the square matrix: n zeros, then each entry of a triangle twice."""
     n = len(matrix)
     position = SCALE_QUANTILE * (n * n - 1)
     below, above = ((int(position) + step - n) // 2 for step in (0, 1))
     scale = 0.0
     if n > 1:
-        triangle = np.empty(n * (n - 1) // 2)
         _copy_triangle(matrix, triangle)
         triangle.partition(below)
         scale = triangle[below] + position % 1 * (triangle[above:].min() - triangle[below])
@@ -100,12 +100,11 @@ def _quantile(matrix: np.ndarray) -> float:
     return float(scale)
 
 
-def _sorted_edges(matrix: np.ndarray, scale: float) -> np.ndarray:
+def _sorted_edges(matrix: np.ndarray, scale: float, edges: np.ndarray) -> np.ndarray:
     """Plain integers sort several times faster than an `argsort` of the lengths."""
     radius = matrix.max(axis=1).min()
     if radius / scale > np.finfo(np.float32).max:
         raise InputError(f"A distance of {radius:g} is too large beside {scale:g}.")
-    edges = np.empty(len(matrix) * (len(matrix) - 1) // 2 + 1, dtype=np.int64)
     edges = edges[: _pack_edges(matrix, scale, radius * 1.001, edges)]
     edges.sort()
     return edges
@@ -138,4 +137,4 @@ def _mark_skeleton(edges: np.ndarray, graph: np.ndarray, in_skeleton: np.ndarray
     for position in range(len(edges)):
         a, b = ends(edges[position])
         in_skeleton[position] = first_common(graph, a, b) == NONE
-        toggle_edge(graph, a, b)
+        insert_edge(graph, a, b)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .bitsets import NONE, contains, empty_sets, highest_bit, inlined, toggle, toggle_edge
+from .bitsets import NONE, contains, empty_sets, highest_bit, inlined, toggle
 
 LIVE = -1
 # The fields of a cell. It equals the sum of `terms[start:stop]`, unless `start` is LIVE.
@@ -22,6 +22,7 @@ class Classes(NamedTuple):
     """The working memory of one cross-barcode."""
 
     recorded: np.ndarray  # The graph of the edges whose class may be non-zero.
+    degree: np.ndarray  # How many of them each stimulus has.
     cell_of: np.ndarray  # For each of those edges, by `_pair_index`.
     cells: np.ndarray
     terms: np.ndarray
@@ -34,6 +35,7 @@ def empty_classes(n_stimuli: int, max_cells: int, max_terms: int) -> Classes:
     """The large arrays take memory only as far as they are filled."""
     return Classes(
         recorded=empty_sets(n_stimuli, n_stimuli),
+        degree=np.zeros(n_stimuli, dtype=np.int32),
         cell_of=np.empty(n_stimuli * (n_stimuli - 1) // 2, dtype=np.int32),
         cells=np.empty((max_cells, 4), dtype=np.int32),
         terms=np.empty(max_terms, dtype=np.int32),
@@ -51,7 +53,7 @@ def record_generator(classes: Classes, a: int, b: int) -> int:
     classes.cells[cell, END_A], classes.cells[cell, END_B] = a, b
     classes.cells[cell, START], classes.cells[cell, STOP] = LIVE, 0
     classes.cell_of[_pair_index(a, b)] = cell
-    toggle_edge(classes.recorded, a, b)
+    _change_record(classes, a, b, +1)
     return cell
 
 
@@ -95,14 +97,21 @@ def reduce_relation(classes: Classes) -> int:
                 _add_cell(classes, classes.terms[term])
     if killed != NONE:
         _define(classes, killed, start)
-        while tally[OLDEST_LIVE] < tally[N_CELLS] and cells[tally[OLDEST_LIVE], START] != LIVE:
-            tally[OLDEST_LIVE] += 1
+        _forget_oldest(classes)
     return killed
 
 
 @inlined
 def _pair_index(a: int, b: int) -> int:
     return max(a, b) * (max(a, b) - 1) // 2 + min(a, b)
+
+
+@inlined
+def _change_record(classes: Classes, a: int, b: int, change: int) -> None:
+    toggle(classes.recorded, a, b)
+    toggle(classes.recorded, b, a)
+    classes.degree[a] += change
+    classes.degree[b] += change
 
 
 @inlined
@@ -119,14 +128,22 @@ def _define(classes: Classes, cell: int, start: int) -> None:
     """Make `cell` the sum of the terms appended since `start`."""
     classes.cells[cell, START], classes.cells[cell, STOP] = start, classes.tally[N_TERMS]
     if start == classes.tally[N_TERMS]:
-        toggle_edge(classes.recorded, classes.cells[cell, END_A], classes.cells[cell, END_B])
+        _change_record(classes, classes.cells[cell, END_A], classes.cells[cell, END_B], -1)
+
+
+@inlined
+def _forget_oldest(classes: Classes) -> None:
+    """A cell older than every live generator is zero."""
+    cells, cell = classes.cells, classes.tally[OLDEST_LIVE]
+    while cell < classes.tally[N_CELLS] and cells[cell, START] != LIVE:
+        forget(classes, cells[cell, END_A], cells[cell, END_B])
+        cell += 1
+    classes.tally[OLDEST_LIVE] = cell
 
 
 @inlined
 def _add_cell(classes: Classes, cell: int) -> None:
-    """A cell older than every live generator is zero, as is a sum of no terms."""
-    cells = classes.cells
-    if cell >= classes.tally[OLDEST_LIVE] and cells[cell, START] != cells[cell, STOP]:
+    if classes.cells[cell, START] != classes.cells[cell, STOP]:
         _toggle_cell(classes, cell)
 
 

@@ -18,9 +18,10 @@ from .bitsets import (
     empty_sets,
     first_common,
     inlined,
+    insert_edge,
     kernel,
+    lowest_bit,
     toggle,
-    toggle_edge,
 )
 from .filtration import Filtration, ends, length_rank
 from .reduction import (
@@ -39,7 +40,7 @@ from .spanning import join
 
 # The fields of a death: the generator's cell, the edge that killed it, and whether that is w's.
 CELL, KILLER_A, KILLER_B, BY_W = range(4)
-UNREACHED, FRONTIER = range(2)
+UNREACHED, UNVISITED = range(2)
 TERMS_PER_CELL = 4
 
 
@@ -82,77 +83,95 @@ def _sweep(
     i = j = next_skeleton = n_born = n_dead = loops = 0
     last_birth = v_skeleton[-1] if len(v_skeleton) else -1
     while i < len(w_edges) and (n_dead < n_born or j <= last_birth):
-        in_w = j == len(v_edges) or length_rank(w_edges[i]) <= length_rank(v_edges[j])
-        a, b = ends(w_edges[i] if in_w else v_edges[j])
-        a, b = (w_stimuli[a], w_stimuli[b]) if in_w else (v_stimuli[a], v_stimuli[b])
-        in_skeleton = in_w and next_skeleton < len(w_skeleton) and w_skeleton[next_skeleton] == i
+        w_edge, v_edge = w_edges[i], v_edges[min(j, len(v_edges) - 1)]
+        in_w = (j == len(v_edges)) | (length_rank(w_edge) <= length_rank(v_edge))
+        a, b = ends(w_edge if in_w else v_edge)
+        stimuli = w_stimuli if in_w else v_stimuli
+        a, b = stimuli[a], stimuli[b]
+        in_skeleton = in_w & (w_skeleton[min(next_skeleton, len(w_skeleton) - 1)] == i)
         i, j, next_skeleton = i + in_w, j + (not in_w), next_skeleton + in_skeleton
         if in_skeleton:
             loops += join(a_clusters, a, b)
 
-        if contains(graph, a, b):
-            if in_skeleton and loops:
+        harmless = (loops == 0) | (classes.degree[a] + classes.degree[b] == 0)
+        if harmless and first_common(graph, a, b) != NONE:
+            if a_clusters[a] != a_clusters[b] and not contains(graph, a, b):
+                record_path(classes, a, first_common(graph, a, b), b)
+        elif contains(graph, a, b):
+            if in_skeleton:
                 add_edge(classes, a, b)
                 killed = _note_death(deaths, n_dead, reduce_relation(classes), a, b, in_w)
                 n_dead, loops = n_dead + killed, loops - killed
             if in_w:
                 forget(classes, a, b)
-            continue
-
-        via = first_common(graph, a, b)
-        if via == NONE:
-            loops -= join(x_clusters, a, b)
-            if not in_w:
-                record_generator(classes, a, b)
-                n_born, loops = n_born + 1, loops + 1
-        elif loops:
-            if not _open_lune(lune, graph, classes.recorded, a, b) and not in_w:
-                record_path(classes, a, via, b)
-                toggle(lune, UNREACHED, via)
-                toggle(lune, FRONTIER, via)
-            while loops:
-                via = _next_part(lune, graph)
-                if via == NONE:
-                    break
-                add_edge(classes, a, b)
-                add_edge(classes, a, via)
-                add_edge(classes, b, via)
-                killed = _note_death(deaths, n_dead, reduce_relation(classes), a, b, in_w)
-                n_dead, loops = n_dead + killed, loops - killed
-        elif not in_w and a_clusters[a] != a_clusters[b]:
-            record_path(classes, a, via, b)
-        toggle_edge(graph, a, b)
+        else:
+            any_zero, any_doubtful = _open_lune(lune, graph, classes.recorded, a, b)
+            if not (any_zero or any_doubtful):
+                loops -= join(x_clusters, a, b)
+                if not in_w:
+                    record_generator(classes, a, b)
+                    n_born, loops = n_born + 1, loops + 1
+            elif any_doubtful:
+                if not (any_zero or in_w):
+                    record_path(classes, a, _next_part(lune), b)
+                while loops and _flood(lune, graph):
+                    via = _next_part(lune)
+                    add_edge(classes, a, b)
+                    add_edge(classes, a, via)
+                    add_edge(classes, b, via)
+                    killed = _note_death(deaths, n_dead, reduce_relation(classes), a, b, in_w)
+                    n_dead, loops = n_dead + killed, loops - killed
+        insert_edge(graph, a, b)
     return n_dead
 
 
 @inlined
-def _open_lune(lune: np.ndarray, graph: np.ndarray, recorded: np.ndarray, a: int, b: int) -> bool:
-    """Start a search of ab's lune from the paths known to be zero. Returns if there are any."""
-    any_zero = 0
+def _open_lune(
+    lune: np.ndarray, graph: np.ndarray, recorded: np.ndarray, a: int, b: int
+) -> tuple[bool, bool]:
+    """Start a flood of ab's lune from the paths known to be zero, which are as good as joined.
+
+    Returns whether there are such paths, and whether there are others.
+    """
+    zero = others = 0
     for word in range(graph.shape[1]):
         common, doubtful = graph[a, word] & graph[b, word], recorded[a, word] | recorded[b, word]
-        lune[UNREACHED, word], lune[FRONTIER, word] = common & doubtful, common & ~doubtful
-        any_zero |= common & ~doubtful
-    return any_zero != 0
+        lune[UNREACHED, word], lune[UNVISITED, word] = common & doubtful, common
+        zero, others = zero | common & ~doubtful, others | common & doubtful
+    return zero != 0, others != 0
 
 
 @inlined
-def _next_part(lune: np.ndarray, graph: np.ndarray) -> int:
-    """Flood the lune from its frontier. Returns a stimulus that the flood misses, or NONE."""
-    missed = first_common(lune, UNREACHED, UNREACHED)
-    while missed != NONE:
-        stimulus = first_common(lune, FRONTIER, FRONTIER)
-        if stimulus == NONE:
-            toggle(lune, UNREACHED, missed)
-            toggle(lune, FRONTIER, missed)
-            break
-        toggle(lune, FRONTIER, stimulus)
+def _flood(lune: np.ndarray, graph: np.ndarray) -> bool:
+    """Spread from each stimulus reached. Returns whether some of the lune is out of reach."""
+    spreading = True
+    while spreading:
+        spreading = False
         for word in range(graph.shape[1]):
-            reached = lune[UNREACHED, word] & graph[stimulus, word]
-            lune[UNREACHED, word] ^= reached
-            lune[FRONTIER, word] |= reached
-        missed = first_common(lune, UNREACHED, UNREACHED)
-    return missed
+            frontier = lune[UNVISITED, word] & ~lune[UNREACHED, word]
+            lune[UNVISITED, word] ^= frontier
+            while frontier:
+                if not _remove_neighbours(lune, graph, word * 64 + lowest_bit(frontier)):
+                    return False
+                frontier, spreading = frontier & (frontier - 1), True
+    return True
+
+
+@inlined
+def _remove_neighbours(lune: np.ndarray, graph: np.ndarray, stimulus: int) -> bool:
+    left = 0
+    for word in range(graph.shape[1]):
+        lune[UNREACHED, word] &= ~graph[stimulus, word]
+        left |= lune[UNREACHED, word]
+    return left != 0
+
+
+@inlined
+def _next_part(lune: np.ndarray) -> int:
+    """Restart the flood from a stimulus that it missed, and return that stimulus."""
+    stimulus = first_common(lune, UNREACHED, UNREACHED)
+    toggle(lune, UNREACHED, stimulus)
+    return stimulus
 
 
 @inlined
