@@ -59,3 +59,4 @@ from .explanations import Bar as Bar
 from .explanations import ClassShare as ClassShare
 from .explanations import LayerDivergences as LayerDivergences
 from .representations import Representation as Representation
+from .storage import stored_kind as stored_kind

@@ -9,6 +9,7 @@ MAX_SPIKES = 500_000_000
 MAX_DURATION_MS = 1e9
 MAX_ARRAY_BYTES = 4_000_000_000
 MAX_TEXT_BYTES = 2_000_000_000
+MAX_LINE_CHARACTERS = 20_000_000
 
 
 def check_limit(what: str, amount: float, limit: float) -> None:

@@ -67,6 +67,15 @@ def read_arrays(
         raise InputError(f"{path}: It is damaged, incomplete or not HDF5 ({error}).") from error
 
 
+def stored_kind(path: str | os.PathLike[str]) -> str | None:
+    """The kind of one of our own files. `None` for any other, or one that cannot be opened."""
+    try:
+        with h5py.File(path, "r") as file:
+            return str(file.attrs["kind"])
+    except (OSError, KeyError):
+        return None
+
+
 def read_dataset(dataset: h5py.Dataset) -> np.ndarray:
     """A whole dataset of numbers or text, if its size is believable."""
     _check_size(dataset.name, dataset)

@@ -75,6 +75,7 @@ class Traces:
                 f"{trial.shape}, {neuron.shape} and {time_ms.shape}."
             )
         check_limit("spikes", len(time_ms), MAX_SPIKES)
+        stimulus_ids = _per_trial("stimulus_ids", stimulus_ids, n_trials)
         _check_window(trial, time_ms, duration_ms, stimulus_ids)
         spikes = _sorted_spikes(trial, neuron, time_ms, int(n_trials), int(n_neurons))
         return cls(*spikes, int(n_neurons), float(duration_ms), labels, stimulus_ids, wiring)
@@ -231,7 +232,7 @@ def _check_shape(n_trials: int, n_neurons: int, duration_ms: float) -> None:
 def _check_window(trial: np.ndarray, time_ms: np.ndarray, duration_ms: float, ids: Any) -> None:
     if len(time_ms) and not (time_ms.min() >= 0 and time_ms.max() <= duration_ms):
         spike = np.argmin((time_ms >= 0) & (time_ms <= duration_ms))
-        name = trial[spike] if ids is None else np.asarray(ids)[trial[spike]]
+        name = trial[spike] if ids is None else ids[trial[spike]]
         raise InputError(
             f"Trial {name} has a spike at {time_ms[spike]:.10g} ms, "
             f"outside the window from 0 to {duration_ms:.10g} ms."

@@ -45,16 +45,19 @@ class Description:
 
 
 def describe(source: Any, **options: Any) -> Description:
-    """Describe spikes, a distance matrix or a NIR graph. The options are those of `ReadOptions`."""
+    """Describe spikes, distances, a network or a NIR file, with the options of `ReadOptions`."""
     reading = ReadOptions(**options)
+    if hasattr(source, "wiring") and not isinstance(source, Traces):
+        return Description("network", **_wiring_facts(read_wiring(source, **options)))
     if is_path(source):
         with naming(source):
             if is_nir_file(Path(source)):
-                return describe_wiring("NIR graph", read_wiring(source, **options))
+                return Description("NIR graph", **_wiring_facts(read_wiring(source, **options)))
     ((content, recording),) = read_with_recordings([source], reading)
-    if recording is None or not isinstance(content, Traces):
+    if isinstance(content, np.ndarray):
         note = "a square array is read as distances between trials; a raster needs --axes"
-        return Description("distance matrix", n_trials=np.shape(content)[0], notes=(note,))
+        return Description("distance matrix", n_trials=len(content), notes=(note,))
+    assert recording is not None
     notes = recording.notes
     if recording.trial is None:
         notes += ("this is one continuous trial; cut it with --window or --intervals",)
@@ -64,11 +67,6 @@ def describe(source: Any, **options: Any) -> Description:
         columns=tuple(sorted(recording.columns)),
         notes=notes,
     )
-
-
-def describe_wiring(format: str, wiring: Wiring) -> Description:
-    """Describe a file that holds a network and no spikes."""
-    return Description(format, **_wiring_facts(wiring))
 
 
 def _spike_facts(traces: Traces) -> dict[str, Any]:

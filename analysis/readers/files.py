@@ -14,6 +14,8 @@ import h5py
 from ..errors import InputError
 from ..limits import MAX_TEXT_BYTES, check_limit
 
+_PEEK_BYTES = 4096
+
 # What h5py, NumPy, pandas and NIR raise for a file that is not as its format says.
 _DAMAGE = (
     OSError,
@@ -60,7 +62,9 @@ def container(path: Path) -> Literal["hdf5", "numpy", "text"]:
     if not path.is_file():
         raise InputError("This is not a file." if path.exists() else "There is no such file.")
     with path.open("rb") as file:
-        head = file.read(4096)
+        head = file.read(_PEEK_BYTES)
+        file.seek(-len(head), os.SEEK_END)
+        tail = file.read()
     if not head:
         raise InputError("The file is empty.")
     if head.startswith(b"\x89HDF") or h5py.is_hdf5(path):
@@ -71,7 +75,7 @@ def container(path: Path) -> Literal["hdf5", "numpy", "text"]:
         raise InputError("This is a spreadsheet; save it as CSV.")
     if head.startswith((b"\x93", b"PK\3", b"PK\5")):
         return "numpy"
-    if b"\0" in head:
-        raise InputError("This is not HDF5, a NumPy file or UTF-8 text.")
     check_limit("bytes of text", path.stat().st_size, MAX_TEXT_BYTES)
+    if b"\0" in head + tail:
+        raise InputError("It has NUL bytes, so it is damaged, or not HDF5, NumPy or UTF-8 text.")
     return "text"

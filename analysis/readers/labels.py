@@ -34,7 +34,8 @@ def labels_of(recording: Recording, choice: Any, ids: Any, first: Traces | None)
             return _chosen(recording, choice, names.LABEL, ids)
         return _looked_up(np.asarray(first.labels), first.stimulus_ids, ids)
     if name := names.find(recording.columns, names.LABEL):
-        return recording.columns[name]
+        labels = recording.columns[name]
+        return labels if any(labels.astype(str).flat) else None
     stimuli = recording.columns.get("stimulus")
     return stimuli if stimuli is not None and _repeats(stimuli) else None
 
@@ -83,5 +84,8 @@ def _read_list(path: Path, headers: tuple[str, ...], ids: Any) -> np.ndarray:
     if ids is not None and (key := names.find(table, names.STIMULUS)):
         return _looked_up(values, words(table[key]), ids)
     if key := names.find(table, names.TRIAL):
-        return values[np.argsort(numbers(table, key), kind="stable")]
+        trials = numbers(table, key)
+        if (np.diff(np.sort(trials)) != 1).any():
+            raise InputError(f"Its {key} column must list each trial once, with no gaps.")
+        return values[np.argsort(trials)]
     return values

@@ -22,6 +22,9 @@ STOP = ("stop", "stop_time", "end", "end_time")
 LABEL = ("label", "labels", "class")
 STIMULUS = ("stimulus_id", "stimulus_ids", "stimulus")
 
+COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")
+"""A spreadsheet's #N/A or #DIV/0! is a faulty cell, not a comment."""
+
 
 def plain_name(name: object) -> str:
     """`" Time (ms)"` becomes `"time_ms"`."""

@@ -16,6 +16,7 @@ class Recording:
     Attributes:
         format: The kind of file, in words.
         trial: `None` in a continuous recording.
+        first_trial: The number that the file gives to trial 0, for messages.
         first_neuron: The number that the format gives to the first neuron.
         columns: Whatever the file holds per trial, by `plain_name`.
         unit_assumed: Whether the times were taken to be in ms, for want of a unit.
@@ -28,6 +29,7 @@ class Recording:
     trial: np.ndarray | None = None
     n_trials: int = 1
     n_neurons: int | None = None
+    first_trial: int = 0
     first_neuron: int = 0
     duration_ms: float | None = None
     columns: Mapping[str, np.ndarray] = field(default_factory=dict)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..limits import MAX_SPIKES, MAX_TRIALS, check_limit
-from ..storage import read_dataset
+from ..storage import check_sizes, read_dataset
 from ..traces import Traces
 from .files import naming
 from .recording import Recording, owners
@@ -51,6 +51,7 @@ def shd_labels(path: str | os.PathLike[str]) -> np.ndarray:
 def shd_recording(file: h5py.File, rows: slice = slice(None)) -> Recording:
     n_trials = len(file["spikes/times"])
     check_limit("trials", n_trials, MAX_TRIALS)
+    check_sizes(file)
     for name in ("spikes/units", "labels"):
         if name in file and len(file[name]) != n_trials:
             raise InputError(

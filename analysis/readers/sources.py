@@ -168,7 +168,8 @@ def _traces(recording: Recording, options: ReadOptions, first: Traces | None) ->
         raise InputError(f"It has {recording.n_trials} trials, not {options.n_trials}.")
     check_limit("trains (trials × neurons)", recording.n_trials * recording.n_neurons, MAX_TRAINS)
     stimulus_ids = stimulus_ids_of(recording, options.stimulus_ids)
-    return Traces.from_events(
+    numbers_in_file = recording.first_trial + np.arange(recording.n_trials)
+    traces = Traces.from_events(
         recording.trial_or_zero,
         recording.neuron,
         recording.time_ms,
@@ -176,6 +177,7 @@ def _traces(recording: Recording, options: ReadOptions, first: Traces | None) ->
         n_neurons=recording.n_neurons,
         duration_ms=recording.duration_ms,
         labels=labels_of(recording, options.labels, stimulus_ids, first),
-        stimulus_ids=stimulus_ids,
+        stimulus_ids=numbers_in_file if stimulus_ids is None else stimulus_ids,
         wiring=recording.wiring,
     )
+    return replace(traces, stimulus_ids=None) if stimulus_ids is None else traces

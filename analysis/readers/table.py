@@ -1,5 +1,6 @@
 """Tables with one row per spike: CSV and TSV, SONATA's CSV, data frames and named arrays."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -73,13 +74,26 @@ def _are_names(cells: pd.Series) -> bool:
     return bool(pd.to_numeric(distinct, errors="coerce").isna().all())
 
 
-def _numbered_names(table: pd.DataFrame, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's position among the sorted names, and those names."""
+def _numbered_names(
+    table: pd.DataFrame, name: str, keep_blocks: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's position among the sorted names, and those names.
+
+    With `keep_blocks`, a table written one name after another keeps that order.
+    """
     codes, distinct = pd.factorize(table[name])
     if (codes < 0).any():
         raise InputError(f"On {place(table, int(codes.argmin()))}, the {name} is empty.")
-    ordered, positions = np.unique(words(distinct), return_inverse=True)
-    return positions[codes], ordered
+    found = words(distinct)
+    if keep_blocks and (np.diff(codes) >= 0).all():
+        return codes, found
+    order = np.argsort([_padded(word) for word in found.astype(str)])
+    return np.argsort(order)[codes], found[order]
+
+
+def _padded(word: str) -> str:
+    """A key that sorts unit2 before unit10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), word)
 
 
 def _whole_numbers(table: pd.DataFrame, name: str) -> np.ndarray:
@@ -107,19 +121,24 @@ def _with_trials(
         if unread := [column for column in table if "trial" in column]:
             raise InputError(f"Rename the column {unread[0]} to trial, if it numbers the trials.")
         return recording
-    columns = {}
+    columns, first = {}, 0
     if name != "trial" or _are_names(table[name]):
-        trial, columns["stimulus_id"] = _numbered_names(table, name)
+        trial, columns["stimulus_id"] = _numbered_names(table, name, keep_blocks=True)
         n_trials = len(columns["stimulus_id"])
     else:
-        trial, n_trials = _numbered_trials(_whole_numbers(table, name), options)
+        trial, n_trials, first = _numbered_trials(_whole_numbers(table, name), options)
     for column in {*names.LABEL, *names.STIMULUS, *named_columns(options)} & set(table):
         columns[column] = _per_trial(table, column, trial, n_trials)
-    return replace(recording, trial=trial[is_spike], n_trials=n_trials, columns=columns)
+    return replace(
+        recording, trial=trial[is_spike], n_trials=n_trials, first_trial=first, columns=columns
+    )
 
 
-def _numbered_trials(number: np.ndarray, options: ReadOptions) -> tuple[np.ndarray, int]:
-    """Trials count from 0 or 1, whichever comes first. A number with no row is a silent trial."""
+def _numbered_trials(number: np.ndarray, options: ReadOptions) -> tuple[np.ndarray, int, int]:
+    """Each row's trial from 0, the number of trials, and the number that the first one has.
+
+    Trials count from 0 or 1, whichever comes first. A number with no row is a silent trial.
+    """
     lowest, highest = int(number.min()), int(number.max())
     first = options.first_trial
     if first is None:
@@ -140,7 +159,7 @@ def _numbered_trials(number: np.ndarray, options: ReadOptions) -> tuple[np.ndarr
             f"Only {n_listed} of the trials {first} to {highest} have a row; give --trials if the "
             "rest are silent, or rename the column to stimulus_id if these numbers are names."
         )
-    return trial, max(n_trials, options.n_trials or 0)
+    return trial, max(n_trials, options.n_trials or 0), first
 
 
 def _per_trial(table: pd.DataFrame, name: str, trial: np.ndarray, n_trials: int) -> np.ndarray:

@@ -2,54 +2,44 @@
 
 import csv
 import re
+import unicodedata
 import warnings
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .names import LABEL, STIMULUS, plain_name
+from .names import COMMENT, LABEL, STIMULUS, plain_name
 
-_LINES_BEFORE_HEADER = 100
-_HEADER_CHARACTERS = 10_000
+_LINES_SEARCHED = 100
+_LINE_CHARACTERS = 2000
+
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    separator: str
+    names: list[str]
 
 
 def read_table(
     path: Path, is_header: Callable[[list[str]], bool], text_columns: Collection[str] = ()
 ) -> pd.DataFrame | None:
-    """The table under the first line that `is_header`, indexed by line number, if there is one."""
+    """The table under a line whose names pass `is_header`, indexed by line number, if any."""
     with path.open(encoding="utf-8-sig") as file:
-        for number in range(1, _LINES_BEFORE_HEADER):
-            line = file.readline(_HEADER_CHARACTERS).strip("\n").removeprefix("#")
-            separator = next((mark for mark in "\t;,|" if mark in line), " ")
-            names = _header_names(line, separator)
-            if not is_header(names):
-                continue
-            as_text = {*LABEL, *STIMULUS, *text_columns}
-            try:
-                with warnings.catch_warnings():
-                    warnings.simplefilter("ignore")
-                    cells = pd.read_csv(
-                        file,
-                        sep=r"\s+" if separator == " " else separator,
-                        names=range(len(names) + 1),
-                        dtype={at: "category" for at, name in enumerate(names) if name in as_text},
-                        index_col=False,
-                        keep_default_na=False,
-                        na_values=[""],
-                        skip_blank_lines=False,
-                        skipinitialspace=True,
-                    )
-            except pd.errors.ParserError as error:
-                raise InputError(
-                    f"The rows under line {number} do not match that header: "
-                    f"{str(error).split('C error:')[-1].strip()}."
-                ) from error
-            cells.index += number + 1
-            return _named_rows(cells, names, as_text)
-    return None
+        top = [file.readline(_LINE_CHARACTERS) for _ in range(_LINES_SEARCHED)]
+        header = _find_header(top, is_header)
+        if header is None:
+            return None
+        file.seek(0)
+        for _ in range(header.line):
+            file.readline(_LINE_CHARACTERS)
+        as_text = {*LABEL, *STIMULUS, *text_columns}
+        return _named_rows(_read_cells(file, header, as_text), header.names, as_text)
 
 
 def numbers(table: pd.DataFrame, name: str) -> np.ndarray:
@@ -85,7 +75,7 @@ def words(cells: pd.Series) -> np.ndarray:
 def _word(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return "" if pd.isna(cell) else str(cell).strip()
+    return "" if pd.isna(cell) else unicodedata.normalize("NFC", str(cell).strip())
 
 
 def _has_decimal_commas(text: pd.Series) -> bool:
@@ -94,13 +84,60 @@ def _has_decimal_commas(text: pd.Series) -> bool:
     return not might_be_thousands and not text.str.contains(".", regex=False, na=False).any()
 
 
-def _header_names(line: str, separator: str) -> list[str]:
+def _find_header(lines: list[str], is_header: Callable[[list[str]], bool]) -> _Header | None:
+    """The last candidate above the first row, since a title or a comment may use the same words."""
+    header = None
+    for number, line in enumerate(lines, 1):
+        candidate = _as_header(number, line.strip("\n").removeprefix("#"))
+        is_weaker = header is not None and candidate.separator == " " != header.separator
+        if (
+            not is_weaker
+            and is_header(candidate.names)
+            and not any(map(str.isdigit, candidate.names))
+        ):
+            header = candidate
+        elif header and any(candidate.names) and not COMMENT.match(line):
+            cells = line.split()
+            is_row = len(cells) == len(header.names) and any(c[-1].isdigit() for c in cells)
+            if header.separator != " " or is_row:
+                return header
+            header = None
+    return header if header and header.separator != " " else None
+
+
+def _as_header(number: int, line: str) -> _Header:
+    separator = next((mark for mark in "\t;,|" if mark in line), " ")
     if separator == " ":
         line = re.sub(r"\s+(?=[(\[])", "_", line.strip())
-    return [
-        plain_name(cell)
-        for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    ]
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return _Header(number, separator if len(cells) > 1 else "\t", [*map(plain_name, cells)])
+
+
+def _read_cells(file: TextIO, header: _Header, as_text: Collection[str]) -> pd.DataFrame:
+    """The rows, with one more column than the header names, to catch surplus cells."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter(
+                "ignore"
+            )  # about mixed and surplus cells, which are checked later
+            cells = pd.read_csv(
+                file,
+                sep=r"\s+" if header.separator == " " else header.separator,
+                names=range(len(header.names) + 1),
+                dtype={at: "category" for at, name in enumerate(header.names) if name in as_text},
+                index_col=False,
+                keep_default_na=False,
+                na_values=[""],
+                skip_blank_lines=False,
+                skipinitialspace=True,
+            )
+    except pd.errors.ParserError as error:
+        cause = str(error).split("C error:")[-1].strip()
+        raise InputError(
+            f"Counting from the header on line {header.line}, the rows do not match it: {cause}."
+        ) from error
+    cells.index += header.line + 1
+    return cells
 
 
 def _named_rows(
@@ -114,7 +151,9 @@ def _named_rows(
         skipped = cells.isna().all(axis=1)
         if cells[0].dtype == object and names[0] not in text_columns:
             first = cells[0].dropna().unique()
-            skipped |= cells[0].isin([c for c in first if c[0] == "#" or plain_name(c) == names[0]])
+            skipped |= cells[0].isin(
+                [c for c in first if COMMENT.match(c) or plain_name(c) == names[0]]
+            )
         cells = cells[~skipped]
     if (surplus := cells.pop(len(names)).notna()).any():
         raise InputError(

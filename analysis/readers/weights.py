@@ -15,6 +15,7 @@ from .files import container, is_path, naming
 from .names import choose
 from .numpy_files import archive_wiring, load_numpy
 from .options import ReadOptions
+from .rows import read_rows
 
 
 def read_wiring(source: Any, **options: Any) -> Wiring:
@@ -79,9 +80,7 @@ def _recurrent(source: Any, population: str | None) -> Wiring:
 
 def _load(path: Path) -> Any:
     if container(path) == "text":
-        from .lines import read_matrix
-
-        matrix = read_matrix(path)
+        matrix = read_rows(path).matrix()
         return matrix.ravel() if 1 in matrix.shape else matrix
     loaded = load_numpy(path)
     return sparse.load_npz(path) if isinstance(loaded, dict) and "format" in loaded else loaded

@@ -24,8 +24,9 @@ def with_window(recording: Recording, duration_ms: float, origin: str) -> Record
     if recording.latest_ms > duration_ms:
         origin += "; give the true one with --duration"
         spike = int(np.nanargmax(recording.time_ms))
+        trial = recording.first_trial + recording.trial_or_zero[spike]
         raise InputError(
-            f"Trial {recording.trial_or_zero[spike]} has a spike at "
+            f"Trial {trial} has a spike at "
             f"{recording.time_ms[spike]:.10g} ms, after the window of {duration_ms:g} ms {origin}."
         )
     note = f"no window is stated, so it is {origin} (see --duration)"

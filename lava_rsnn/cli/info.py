@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .reading import with_read_options
+from .reading import network_or_path, with_read_options
 from .terminal import say
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def info(
     """Show what a file holds, and how it is read."""
     from lava_rsnn.analysis import describe
 
-    description = describe(file, **vars(reading))
+    description = describe(network_or_path(file), **vars(reading))
     if as_json:
         typer.echo(json.dumps(asdict(description)))
         return

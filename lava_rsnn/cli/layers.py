@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .reading import with_read_options
+from .reading import network_or_path, with_read_options
 from .terminal import print_table, say
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ NEURONS_SHOWN = 20
 @partial(with_read_options, fields=("population", "input_weights", "readout_weights"))
 def layers(
     file: Annotated[
-        Path, typer.Argument(help="A trace file, a NIR graph or a (post, pre) array of weights.")
+        Path, typer.Argument(help="A trace or network file, a NIR graph, or (post, pre) weights.")
     ],
     synapse_share: Annotated[
         float | None, typer.Option(help="The share of the synapses that count as strong.")
@@ -33,7 +33,7 @@ def layers(
     """Find a network's five layers, and the skip connections between them."""
     from lava_rsnn.analysis import LAYER_NAMES, InputError, five_layers, read_wiring
 
-    wiring = read_wiring(file, **vars(reading))
+    wiring = read_wiring(network_or_path(file), **vars(reading))
     try:
         found = five_layers(
             wiring.weights,

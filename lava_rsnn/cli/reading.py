@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, get_origin
 
 import typer
@@ -32,7 +33,12 @@ _FLAGS: dict[str, tuple[str, Any, str, str]] = {
     "shift": ("--shift", bool, "", "Count each trial's time from its first spike."),
     "labels": ("--labels", str, "COLUMN|FILE", "The class of each trial."),
     "stimulus_ids": ("--stimulus-ids", str, "COLUMN|FILE", "A unique name for each trial."),
-    "weights": ("--weights", list[str], "FILE", "A NIR graph, or a (post, pre) array."),
+    "weights": (
+        "--weights",
+        list[str],
+        "FILE",
+        "A network file, a NIR graph or a (post, pre) array.",
+    ),
     "input_weights": ("--input-weights", list[str], "FILE", "A (neuron, input) array."),
     "readout_weights": ("--readout-weights", list[str], "FILE", "An (output, neuron) array."),
 }
@@ -47,6 +53,8 @@ def with_read_options(command: Command, fields: tuple[str, ...] = tuple(_FLAGS))
     def with_flags(**arguments: Any) -> None:
         from lava_rsnn.analysis import ReadOptions
 
+        if arguments.get("weights"):
+            arguments["weights"] = [network_or_path(path) for path in arguments["weights"]]
         given = {field: _once_or_each(arguments.pop(field)) for field in fields}
         command(**arguments, reading=ReadOptions(**given))
 
@@ -55,6 +63,18 @@ def with_read_options(command: Command, fields: tuple[str, ...] = tuple(_FLAGS))
     with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_flags.__annotations__ = {p.name: p.annotation for p in parameters}
     return with_flags
+
+
+def network_or_path(path: str | Path) -> Any:
+    """A network file is opened here, because the analysis knows nothing of networks."""
+    from lava_rsnn.analysis import stored_kind
+
+    if stored_kind(path) != "network":
+        return path
+
+    from lava_rsnn.network_file import read_network
+
+    return read_network(path)
 
 
 def _parameter(field: str) -> inspect.Parameter:

@@ -48,6 +48,7 @@ def test_a_truncated_file_is_named(write, write_shd, tmp_path, kept):
         ({"spikes/a/timestamps": [1.0], "spikes/a/node_ids": [10**11]}, "a.h5", "limit"),
         ({"spikes/a/timestamps": [1.0, 2], "spikes/a/node_ids": [1]}, "a.h5", "1 node ids but 2"),
         ({"units/spike_times": [1.0], "units/spike_times_index": [10**11]}, "a.h5", "not match"),
+        ("trial,neuron,time\n" + "0,0,1\n" * 999 + "\0" * 99, "a.csv", "NUL bytes"),
         ({"other": [1]}, "a.h5", "not a trace file, NWB"),
         ({"trial": [0], "neuron": [0, 1], "time": [1, 2]}, "a.npz", "2 neuron entries, but 1"),
         ({"a": RASTER, "b": RASTER}, "a.npz", "among a, b with --key"),
@@ -59,7 +60,7 @@ def test_a_truncated_file_is_named(write, write_shd, tmp_path, kept):
         (np.zeros(5), "a.npy", r"shape \(5,\)"),
         (np.eye(5), "a.npy", "if it is a raster, give its --axes"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=lambda value: value[:40] if isinstance(value, str) else "",
 )
 def test_a_mismatched_or_absurd_file_is_named(write, content, name, message):
     with pytest.raises(InputError, match=f"{name}: .*{message}"):

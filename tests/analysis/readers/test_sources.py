@@ -139,6 +139,26 @@ def test_labels_come_from_a_file(write, content):
     assert traces.labels.tolist() == ["cat", "dog"]
 
 
+@pytest.mark.parametrize("labels", [["class 1", "class 2"], ["class a", "b"], ["red fox", "a"]])
+@pytest.mark.parametrize("header", ["", "label\n"])
+def test_a_label_may_have_spaces(write, header, labels):
+    path = write(header + "\n".join(labels), "labels.txt")
+    assert read_traces(np.ones((2, 3, 1)), labels=path).labels.tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a\nb\nc\n", "3 entries for 2"),
+        ("trial,label\n0,a\n5,b", "no gaps"),
+        ("0,a\n1,b", "header"),
+    ],
+)
+def test_a_labels_file_that_does_not_fit_is_refused(write, text, message):
+    with pytest.raises(InputError, match=f"labels.csv: .*{message}"):
+        read_traces(np.ones((2, 3, 1)), labels=write(text, "labels.csv"))
+
+
 def test_listed_labels_follow_the_stimuli_of_the_first_source():
     first = read_traces(np.ones((3, 2, 1)), stimulus_ids=[10, 11, 12])
     _, second = read_sources([first, first.select([2, 0, 1])], ReadOptions(labels=list("abc")))

@@ -23,6 +23,7 @@ EVENTS = [(0, 0, 20), (0, 1, 10.5), (1, 1, 30)]
         CLEAN.replace("\n", ",\n,,,\n"),
         CLEAN.upper().rstrip(),
         CLEAN.replace(",", ";").replace(".", ","),
+        "Spike time by neuron\nneuron, time, and more\n" + CLEAN,
         "Session 4\nexported today,,\n\n" + CLEAN,
         "# trial, neuron and time of each spike\n# " + CLEAN,
         CLEAN.replace("0,0,20\n", "# a remark\ntrial,neuron,time\n0,0,20\n"),
@@ -45,6 +46,7 @@ def test_a_table_reads_the_same_however_it_was_saved(write, events, text):
         (CLEAN + "1,0,\n", r"line 5 \(trial 1\), the time is empty"),
         (CLEAN + "1,0,inf\n", "Trial 1 has a spike at inf ms"),
         (CLEAN + "1,0,-2\n", "Trial 1 has a spike at -2 ms"),
+        ("trial,neuron,time\n1,0,5\n2,0,-2\n", "Trial 2 has a spike at -2 ms"),
         (CLEAN + "1,3x,2\n", "the neuron is '3x'"),
         (CLEAN + "1,0.5,2\n", "0.5 cannot number a neuron"),
         (CLEAN + "1,-1,2\n", "-1 cannot number a neuron"),
@@ -52,7 +54,7 @@ def test_a_table_reads_the_same_however_it_was_saved(write, events, text):
         (CLEAN + '1,0,"1,234"\n', "'1,234', not a plain number"),
         ("trial;neuron;time\n0;0;1,234\n0;0;999\n", "'1,234', not a plain number"),
         ("trial,neuron,time\n0,0,10,5\n0,1,20,5\n", "Line 2 has more cells"),
-        (CLEAN + "1,0,1,2,3,4\n", "rows under line 1 do not match"),
+        (CLEAN + "1,0,1,2,3,4\n", "the rows do not match"),
         ("trial,neuron,time,time\n0,0,1,2\n", "Two columns are named time"),
         ("trial,neuron,time_s,time_ms\n0,0,1,2\n", "time_s and time_ms"),
         ("trial,neuron,time\n", "no rows"),
@@ -70,6 +72,11 @@ def test_a_table_reads_the_same_however_it_was_saved(write, events, text):
         ("10,5 20,5\n30,5\n", "comma in a number"),
         ("1 2\n\n3\n4 5 6\n", "Line 2 is blank"),
         (",0,1\n0,0,5\n1,5,0\n", "no row or column names"),
+        (CLEAN + "#DIV/0!,0,1\n", "the trial is '#DIV/0!'"),
+        ("1 2\n#N/A 3\n", "Line 2 .* not a list of numbers"),
+        ('0,"2,000.5"\n"2,000.5",0\n', "comma in a number"),
+        ("0,1,2\n1,,3\n2,3,0\n", "Line 2 has an empty cell"),
+        ("0,1,2,3\n1,0,4,5\n2,4,0,6\n3,5", "Line 4 has 2 numbers"),
         ("# nothing\n", "no numbers"),
     ],
 )
@@ -91,9 +98,15 @@ def test_labels_stay_the_text_that_they_were(write):
 
 def test_stimuli_are_ids_if_unique_and_labels_if_repeated(write):
     unique = read_traces(write("stimulus,neuron,time\n905,0,5\n17,0,6\n"))
-    assert (unique.stimulus_ids.tolist(), unique.time_ms.tolist()) == ([17, 905], [6, 5])
+    assert (unique.stimulus_ids.tolist(), unique.time_ms.tolist()) == ([905, 17], [5, 6])
     repeated = read_traces(write("trial,stimulus,neuron,time\n0,a,0,5\n1,a,0,6\n"))
     assert (repeated.stimulus_ids, repeated.labels.tolist()) == (None, ["a", "a"])
+
+
+def test_interleaved_names_are_sorted_as_people_count(write, events):
+    traces = read_traces(write("trial,unit,time\nt10,u10,1\nt2,u2,2\nt10,u2,3\n"))
+    assert traces.stimulus_ids.tolist() == ["t2", "t10"]
+    assert events(traces) == [(0, 0, 2), (1, 0, 3), (1, 1, 1)]
 
 
 def test_one_population_of_a_sonata_table_is_read(write, events):
@@ -104,7 +117,7 @@ def test_one_population_of_a_sonata_table_is_read(write, events):
 @pytest.mark.parametrize(
     ("text", "options"),
     [
-        ("# trains\n\n20 10\n-\n30 # late\n", {}),
+        ("# spike times of each neuron\n\n20 10\n-\n30 # late\n", {}),
         ("[10, 20]\r\n[]\r\n[30]", {}),
         ("10,20\n\n-,\n\n30,\n\n", {}),
         ("10 20\n\n30\n", {"n_trials": 3}),
