@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from ..errors import InputError
 from .options import ReadOptions
 from .recording import Recording
+from .rows import read_rows
 from .table import table_recording
 from .text import numbers
 
@@ -25,7 +25,7 @@ def nest_recording(table: pd.DataFrame, options: ReadOptions) -> Recording:
 
 def read_gdf(path: Path, options: ReadOptions) -> Recording:
     """NEST 2 wrote the same two columns with no header."""
-    rows = np.loadtxt(path, ndmin=2, encoding="utf-8-sig")
+    rows = read_rows(path).matrix()
     if rows.shape[1] != 2:
         raise InputError(f"A .gdf file has a sender and a time a line, not {rows.shape[1]} cells.")
     return nest_recording(pd.DataFrame(rows, columns=["sender", "time_ms"]), options)

@@ -34,6 +34,7 @@ def test_spikes_belong_to_the_right_units(shared_data, events):
     assert np.allclose(events(read_traces(report)), events(read_traces(table)), rtol=0, atol=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:OpticalSeries")
 def test_nwb_trials_agree_with_pynwb(shared_data):
     pynwb = pytest.importorskip("pynwb")
     traces = read_traces(shared_data / SUB_4, intervals="encoding_table", labels="stimCategory")
