@@ -150,7 +150,7 @@ def compare(
         pairs=pairs,
         group_tests=tuple(
             group_test(rtd, design.groups or (), design.seeds, between=two, seed=options.seed)
-            for two in combinations(dict.fromkeys(design.groups or ()), 2)
+            for two in design.tested
         ),
         ensemble=ensemble,
         layers=layer_divergences(representations, options, track),

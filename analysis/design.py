@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,12 @@ class Design:
     names: tuple[str, ...]
     groups: tuple[str, ...] | None
     seeds: tuple[Hashable, ...] | None
+
+    @property
+    def tested(self) -> list[tuple[str, str]]:
+        """Every two groups that have more than one file each."""
+        sizes = Counter(self.groups or ())
+        return list(combinations([group for group in sizes if sizes[group] > 1], 2))
 
 
 def design_of(
@@ -43,21 +50,22 @@ def design_of(
     names = _numbered_repeats(found if names is None else [str(name) for name in names])
     matches = [match for name in found if (match := _SEED.search(name))]
     if len(matches) == len(found):
-        found_seeds = [int(match[1]) for match in matches]
+        found_seeds = tuple(int(match[1]) for match in matches)
         found_groups = [_SEED.sub("", name, count=1).strip("-_./ ") for name in found]
     else:
         found_seeds, found_groups = None, [Path(name).parent.as_posix() for name in found]
-    sizes = Counter(found_groups).values()
-    if groups is None and len(sizes) > 1 and min(sizes) > 1:
-        groups = found_groups
-    if groups is None:
-        return Design(tuple(names), None, None)
-    groups = tuple(map(str, groups))
-    if len(set(groups)) < 2:
-        raise InputError(f"Every file is in group {groups[0]!r}, so no groups can be compared.")
-    seeds = found_seeds if seeds is None else seeds
-    check_groups(groups, range(len(groups)) if seeds is None else seeds, groups)
-    return Design(tuple(names), groups, None if seeds is None else tuple(seeds))
+    design = Design(
+        tuple(names),
+        tuple(map(str, found_groups if groups is None else groups)),
+        found_seeds if seeds is None else tuple(seeds),
+    )
+    if not design.tested and groups is None and seeds is None:
+        return Design(design.names, None, None)
+    if not design.tested:
+        raise InputError("A test of groups takes two groups of at least two files; see --groups.")
+    for two in design.tested:
+        check_groups(design.groups or (), design.seeds or range(len(names)), two)
+    return design
 
 
 def _short_names(sources: Sequence[Any]) -> list[str]:

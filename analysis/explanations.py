@@ -48,10 +48,17 @@ class Bar:
 
 @dataclass(frozen=True)
 class ClassShare:
-    """The share of an RTD that is in bars born between two classes, or twice the same one."""
+    """How much of an RTD is in bars born between two classes, or within one.
+
+    Attributes:
+        labels: The two classes, or one class twice.
+        share: Their share of the RTD.
+        stimulus_share: Their share of the stimuli, since a large class begins more bars.
+    """
 
     labels: tuple[str, str]
     share: float
+    stimulus_share: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +97,10 @@ def class_shares(barcodes: tuple[Barcode, Barcode], stimuli: Stimuli) -> tuple[C
             lengths[first, second] += length
     total = sum(lengths.values())
     largest = sorted(lengths, key=lambda labels: -lengths[labels])[:BARS_EXPLAINED]
-    return tuple(ClassShare(labels, lengths[labels] / total) for labels in largest)
+    return tuple(
+        ClassShare(labels, lengths[labels] / total, float(np.isin(stimuli.labels, labels).mean()))
+        for labels in largest
+    )
 
 
 def layer_divergences(

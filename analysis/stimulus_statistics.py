@@ -76,14 +76,8 @@ def rtd_interval(w: Distances, v: Distances, subsamples: int = 20, seed: int = 0
         return Estimate(value)
     rng = np.random.default_rng(seed)
     halves = [np.sort(rng.permutation(len(w))[: len(w) // 2]) for _ in range(subsamples)]
-    matrices = w.scaled_matrix(), v.scaled_matrix()
-
-    def rtd_of(half: np.ndarray) -> float:
-        first, second = (Filtration(matrix[np.ix_(half, half)]) for matrix in matrices)
-        return rtd(first, second)
-
     try:
-        values = np.array(thread_map(rtd_of, halves))
+        values = np.array(thread_map(lambda half: rtd(w.take(half), v.take(half)), halves))
     except InputError:
         return Estimate(value)
     relative_spread = values.std(ddof=1) / values.mean() if values.any() else 0.0

@@ -8,6 +8,8 @@ import typer
 from lava_rsnn.analysis import InputError
 
 from .compare import compare
+from .info import info
+from .layers import layers
 from .terminal import note
 
 app = typer.Typer(
@@ -24,6 +26,8 @@ def about() -> None:
 
 
 app.command()(compare)
+app.command()(layers)
+app.command()(info)
 
 
 def main() -> None:

@@ -60,8 +60,9 @@ def panels(
     for position, title in enumerate(titles, start=1):
         first = axes[0] if share and axes else None
         axes.append(figure.add_subplot(rows, columns, position, sharex=first, sharey=first))
+        lines = [textwrap.fill(line, int(11 * width_in), max_lines=2) for line in title.split("\n")]
         # A fixed height spares Matplotlib from laying out every tick to place the title.
-        axes[-1].set_title(textwrap.fill(title, int(11 * width_in), max_lines=3), y=1)
+        axes[-1].set_title("\n".join(lines[:3]), y=1)
     return figure, axes
 
 

@@ -80,10 +80,7 @@ def _barcodes(pair: Pair) -> Figure:
     directions = zip([pair.names, pair.names[::-1]], pair.barcodes, strict=True)
     return barcode_figure(
         {
-            f"joined in {close}, apart in {apart}: {verdicts.rtd_text(bars.total_length)}": (
-                bars.births,
-                bars.deaths,
-            )
+            f"joined in {close}\napart in {apart}": (bars.births, bars.deaths)
             for (apart, close), bars in directions
         }
     )
@@ -110,5 +107,5 @@ def _shapes(comparison: Comparison, drawn: list[Representation], track: Track) -
     return {
         "n_points": len(sample),
         "embeddings": embedding_figure(points, None if labels is None else labels[sample]),
-        "diagrams": persistence_figure(diagrams),
+        "diagrams": persistence_figure(diagrams, one_scale=True),
     }

@@ -85,7 +85,11 @@ def bars_table(pair: Pair, count: int) -> pd.DataFrame:
 
 def classes_table(pair: Pair, count: int) -> pd.DataFrame:
     return _table(
-        {"bars born": classes_text(each.labels), "share of the RTD": _percent(each.share)}
+        {
+            "bars born": classes_text(each.labels),
+            "of RTD": f"{each.share:.0%}",
+            "of stimuli": f"{each.stimulus_share:.0%}",
+        }
         for each in pair.classes[:count]
     )
 

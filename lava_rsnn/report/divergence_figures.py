@@ -47,8 +47,9 @@ def barcode_figure(barcodes: Mapping[str, tuple[NDArray, NDArray]]) -> Figure:
     for ax, (births, deaths) in zip(axes, barcodes.values(), strict=True):
         longest = np.argsort(births - deaths, kind="stable")[:BARS_SHOWN]
         ax.hlines(-np.arange(len(longest)), births[longest], deaths[longest], color=COLOURS[0])
+        total = f"total length {np.sum(deaths - births):.2f}"
         ax.set(yticks=[], xlabel="scaled distance")
-        ax.set_ylabel(f"longest {len(longest)} of {len(births):,} bars")
+        ax.set_ylabel(f"longest {len(longest)} of {len(births):,} bars\n{total}")
         ax.locator_params(axis="x", nbins=5)
     return figure
 

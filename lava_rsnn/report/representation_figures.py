@@ -71,14 +71,17 @@ def embedding_figure(points: Mapping[str, NDArray], labels: ArrayLike | None = N
 
 
 @styled
-def persistence_figure(diagrams: Mapping[str, Sequence[NDArray]]) -> Figure:
+def persistence_figure(
+    diagrams: Mapping[str, Sequence[NDArray]], one_scale: bool = False
+) -> Figure:
     """Persistence diagrams: `(bar, 2)` births and deaths per dimension. Only finite bars show."""
     figure, axes = panels(diagrams, height_in=3.0)
-    for ax, by_dimension in zip(axes, diagrams.values(), strict=True):
-        finite = [bars[np.isfinite(bars[:, 1])] for bars in by_dimension]
-        for bars, name in zip(finite, ["H0: clusters", "H1: loops", "H2: voids"], strict=False):
+    finite = [[bars[np.isfinite(bars[:, 1])] for bars in each] for each in diagrams.values()]
+    tops = [1.05 * np.vstack(each).max(initial=0) or 1 for each in finite]
+    tops = [max(tops)] * len(tops) if one_scale else tops
+    for ax, diagram, top in zip(axes, finite, tops, strict=True):
+        for bars, name in zip(diagram, ["H0: clusters", "H1: loops", "H2: voids"], strict=False):
             ax.plot(*bars.T, ".", markersize=4, alpha=0.6, label=name, rasterized=True)
-        top = 1.05 * max(bars.max(initial=0) for bars in finite) or 1
         ax.plot([0, top], [0, top], color=GREY, linewidth=0.7, zorder=0)
         ax.set(xlim=(-0.03 * top, top), ylim=(0, top), xlabel="birth", ylabel="death")
         ax.locator_params(nbins=4)

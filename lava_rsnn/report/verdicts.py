@@ -22,8 +22,8 @@ def answer(comparison: Comparison) -> list[str]:
         paragraphs.append(_where(pairs[-1]))
         if not comparison.group_tests:
             paragraphs.append(
-                "Two seeds of one model differ too. To learn whether models differ by more than "
-                "that, compare four or more files of each, in a folder per model."
+                "Noise alone raises RTD above 0, and so does another seed. To test whether models "
+                "differ by more than that, compare four or more files of each, a folder per model."
             )
     return [*paragraphs, *_cautions(comparison)]
 
@@ -56,7 +56,7 @@ def pair_verdict(pair: Pair) -> str:
         f"(stimuli shuffled; p = {p_text(chance.p_value)})."
     )
     if chance.related:
-        return f"{both} arrange the stimuli differently, yet share more than chance: {figures}"
+        return f"{both} share more than chance, but are not identical: {figures}"
     return f"{both} show no more in common than chance: {figures}"
 
 
@@ -76,7 +76,8 @@ def rtd_text(value: float) -> str:
 
 
 def p_text(value: float) -> str:
-    return f"{value:.3g}"
+    """Two significant digits, or as many as show which side of 0.05 it is on."""
+    return f"{value:.4g}" if 0.045 < value < 0.07 else f"{value:.2g}"
 
 
 def classes_text(labels: tuple[str, str]) -> str:
@@ -89,20 +90,24 @@ def _overview(pairs: list[Pair]) -> Iterator[str]:
     if pairs[-1].rtd.value < SAME_RTD:
         yield "All the files arrange the stimuli in the same way: every RTD is 0."
         return
+    chances = [pair.chance for pair in pairs if pair.chance]
+    scale = "0 means the same arrangement of the stimuli"
+    if chances:
+        related = sum(chance.related for chance in chances)
+        same = sum(pair.rtd.value < SAME_RTD for pair in pairs)
+        how_many = {0: "None of the", len(pairs): "All"}.get(related, f"{related} of the")
+        share, are = "share" if related > 1 else "shares", "are" if same > 1 else "is"
+        yield (
+            f"{how_many} {len(pairs)} pairs of files {share} more than chance (p ≤ 0.05), "
+            f"and {same or 'none'} {are} identical."
+        )
+        levels = [chance.level for chance in chances]
+        scale += f", and shuffling them gives {rtd_text(min(levels))} to {rtd_text(max(levels))}"
     closest, furthest = (
         f"{' and '.join(pair.names)} (RTD {rtd_text(pair.rtd.value)})"
         for pair in (pairs[0], pairs[-1])
     )
-    yield f"The most alike are {closest}, and the least alike are {furthest}."
-    chances = [pair.chance for pair in pairs if pair.chance]
-    if chances:
-        related = sum(chance.related for chance in chances)
-        levels = [chance.level for chance in chances]
-        yield (
-            f"Pairs that share more than chance (p ≤ 0.05): {related} of {len(pairs)}. RTD is 0 "
-            f"for the same arrangement of the stimuli, and {rtd_text(min(levels))} to "
-            f"{rtd_text(max(levels))} once they are shuffled."
-        )
+    yield f"The most alike are {closest}, and the least alike are {furthest}. An RTD of {scale}."
 
 
 def _where(pair: Pair) -> str:
@@ -115,7 +120,10 @@ def _where(pair: Pair) -> str:
     )
     if pair.classes:
         top = pair.classes[0]
-        text += f" The largest share of their RTD, {top.share:.0%}, is {classes_text(top.labels)}."
+        text += (
+            f" The largest share of their RTD, {top.share:.0%}, is {classes_text(top.labels)} "
+            f"({top.stimulus_share:.0%} of the stimuli)."
+        )
     return text
 
 
