@@ -1,92 +1,111 @@
-"""Betweenness centrality of a weighted directed graph, by Brandes's algorithm."""
+"""Betweenness centrality of a weighted directed graph, by Brandes's algorithm.
+
+Shortest paths are Dijkstra's, without a heap. Each round settles every open node that no edge
+could still reach in time (the IN criterion of Crauser et al. 1998). Strong synapses are of similar
+length, so a few rounds settle the whole graph.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from .compiling import inlined, kernel
 from .threads import blocks, thread_map
 
 SOURCES_PER_TASK = 64  # Fixed, so that the sums do not depend on the number of threads.
-SAME_LENGTH = 1e-12  # Paths whose lengths differ by less than this share are equally short.
+SLACK = 1 + 1e-12  # Paths whose lengths differ by no more than this factor are equally short.
+END = -1
+
+
+class Graph(NamedTuple):
+    offsets: np.ndarray
+    targets: np.ndarray
+    lengths: np.ndarray
+    shortest_into: np.ndarray
+
+
+class Paths(NamedTuple):
+    """The shortest paths from one source."""
+
+    distance: np.ndarray
+    count: np.ndarray
+    order: np.ndarray  # The settled nodes in order, then the open ones.
+    last_link: np.ndarray  # The head of each node's list of predecessors,
+    links: np.ndarray  # whose entries are a predecessor and the next link.
 
 
 def betweenness(lengths: sparse.csr_array) -> np.ndarray:
     """The share of shortest paths through each node, where `lengths[a, b]` is the edge a → b."""
     n = lengths.shape[0]
-    order = np.lexsort((lengths.data, np.repeat(np.arange(n), np.diff(lengths.indptr))))
-    graph = lengths.indptr.astype(np.int64), lengths.indices[order].astype(np.uint32)
-    edge_lengths = lengths.data[order]
-    tasks = blocks(n, SOURCES_PER_TASK)
-    parts = thread_map(lambda sources: _dependencies(*graph, edge_lengths, *sources), tasks)
-    return np.sum(parts, axis=0) / max((n - 1) * (n - 2), 1)
+    shortest_into = np.full(n, np.inf)
+    np.minimum.at(shortest_into, lengths.indices, lengths.data)
+    offsets, targets = lengths.indptr.astype(np.uint64), lengths.indices.astype(np.uint32)
+    graph = Graph(offsets, targets, lengths.data, shortest_into)
+
+    def through_each(sources: tuple[int, int]) -> np.ndarray:
+        links = np.empty((lengths.nnz, 2), dtype=np.int64)
+        paths = Paths(np.empty(n), np.empty(n), np.empty(n, np.uint32), np.empty(n, int), links)
+        total = np.zeros(n)
+        _add_dependencies(graph, paths, *sources, np.empty(n), total)
+        return total
+
+    return sum(thread_map(through_each, blocks(n, SOURCES_PER_TASK))) / max((n - 1) * (n - 2), 1)
 
 
-@njit(cache=True, nogil=True)
-def _dependencies(
-    offsets: np.ndarray, targets: np.ndarray, lengths: np.ndarray, start: int, stop: int
-) -> np.ndarray:
-    """How many shortest paths from the sources `start` to `stop` pass through each node."""
-    n = len(offsets) - 1
-    total, distance, n_paths, dependency = np.zeros(n), np.empty(n), np.empty(n), np.empty(n)
-    heap_keys, heap_nodes = np.empty(len(targets) + 2), np.empty(len(targets) + 2, np.int64)
-    # The edges of shortest paths into each node, as linked lists.
-    last_link, links = np.empty(n, np.int64), np.empty((len(targets), 2), np.int64)
-    settled = np.empty(n, np.int64)
+@kernel
+def _add_dependencies(
+    graph: Graph, paths: Paths, start: int, stop: int, dependency: np.ndarray, total: np.ndarray
+) -> None:
+    """Add to each node the shortest paths through it from the sources `start` to `stop`."""
     for source in range(start, stop):
-        distance[:], dependency[:] = np.inf, 0
-        distance[source], n_paths[source], last_link[source] = 0, 1, -1
-        size = _push(heap_keys, heap_nodes, 0, 0.0, source)
-        n_settled = n_links = 0
-        while size and n_settled < n:
-            reach, node = heap_keys[0], heap_nodes[0]
-            size = _pop(heap_keys, heap_nodes, size)
-            if reach > distance[node]:
-                continue
-            settled[n_settled] = node
-            n_settled += 1
-            for edge in range(np.uint64(offsets[node]), np.uint64(offsets[node + 1])):
-                target, length = targets[edge], reach + lengths[edge]
-                if length * (1 - SAME_LENGTH) > distance[target] or distance[target] <= reach:
+        for node in range(len(total)):
+            paths.distance[node], dependency[node] = np.inf, 0
+        for position in range(_find_paths(graph, paths, source) - 1, 0, -1):
+            node = paths.order[position]
+            total[node] += dependency[node]
+            share, link = (1 + dependency[node]) / paths.count[node], paths.last_link[node]
+            while link != END:
+                predecessor, link = paths.links[link, 0], paths.links[link, 1]
+                dependency[predecessor] += paths.count[predecessor] * share
+
+
+@inlined
+def _find_paths(graph: Graph, paths: Paths, source: int) -> int:
+    """Returns the number of nodes that the source reaches."""
+    distance, count, order, last_link, links = paths
+    distance[source], count[source], order[0] = 0, 1, source
+    n_settled, n_reached, n_links = 0, 1, 0
+    while n_settled < n_reached:
+        first, n_settled = n_settled, _settle(graph, paths, n_settled, n_reached)
+        for position in range(first, n_settled):
+            node = order[position]
+            reach = distance[node]
+            for edge in range(graph.offsets[node], graph.offsets[node + 1]):
+                target, length = graph.targets[edge], reach + graph.lengths[edge]
+                if length > distance[target] * SLACK or distance[target] <= reach:
                     continue
-                if length * (1 + SAME_LENGTH) < distance[target]:
-                    distance[target], n_paths[target], last_link[target] = length, 0, -1
-                    size = _push(heap_keys, heap_nodes, size, length, np.int64(target))
-                n_paths[target] += n_paths[node]
+                if distance[target] == np.inf:
+                    order[n_reached] = target
+                    n_reached += 1
+                if length * SLACK < distance[target]:
+                    distance[target], count[target], last_link[target] = length, 0, END
+                count[target] += count[node]
                 links[n_links, 0], links[n_links, 1] = node, last_link[target]
                 last_link[target] = n_links
                 n_links += 1
-        for position in range(n_settled - 1, 0, -1):
-            node = settled[position]
-            total[node] += dependency[node]
-            share, link = (1 + dependency[node]) / n_paths[node], last_link[node]
-            while link >= 0:
-                dependency[links[link, 0]] += n_paths[links[link, 0]] * share
-                link = links[link, 1]
-    return total
+    return n_reached
 
 
-@njit(nogil=True, _nrt=False, forceinline=True)
-def _push(keys: np.ndarray, nodes: np.ndarray, size: int, key: float, node: int) -> int:
-    """Add to a binary heap, and return its new size."""
-    hole = size
-    while hole and keys[(hole - 1) >> 1] > key:
-        parent = (hole - 1) >> 1
-        keys[hole], nodes[hole] = keys[parent], nodes[parent]
-        hole = parent
-    keys[hole], nodes[hole] = key, node
-    return size + 1
-
-
-@njit(nogil=True, _nrt=False, forceinline=True)
-def _pop(keys: np.ndarray, nodes: np.ndarray, size: int) -> int:
-    """Drop a binary heap's least entry, and return its new size."""
-    size -= 1
-    hole, child = 0, 1
-    while child < size:
-        child += keys[child + 1] < keys[child]
-        if child == size:
-            break
-        keys[hole], nodes[hole] = keys[child], nodes[child]
-        hole, child = child, 2 * child + 1
-    _push(keys, nodes, hole, keys[size], nodes[size])
-    return size
+@inlined
+def _settle(graph: Graph, paths: Paths, start: int, stop: int) -> int:
+    """Move the open nodes whose distance is final to the front, and return where they end."""
+    order, nearest = paths.order, np.inf
+    for position in range(start, stop):
+        nearest = min(nearest, paths.distance[order[position]])
+    for position in range(start, stop):
+        node = order[position]
+        distance = paths.distance[node]
+        order[position], order[start] = order[start], node
+        start += (distance == nearest) | (distance * SLACK < nearest + graph.shortest_into[node])
+    return start

@@ -15,15 +15,18 @@ Result = TypeVar("Result")
 _thread = threading.local()
 
 
-def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`function` of each item, in order, on `NUMBA_NUM_THREADS` threads.
+def thread_count() -> int:
+    """`NUMBA_NUM_THREADS`, or 1 inside a `thread_map`, where the others are busy already."""
+    if hasattr(_thread, "in_pool"):
+        return 1
+    return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
-    A call from inside another stays on its own thread, since the others are busy already.
-    """
-    n_threads = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-    if n_threads == 1 or hasattr(_thread, "in_pool"):
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`function` of each item, in order, on `thread_count` threads."""
+    if thread_count() == 1:
         return list(map(function, items))
-    return list(_pool(os.getpid(), n_threads).map(function, items))
+    return list(_pool(os.getpid(), thread_count()).map(function, items))
 
 
 def blocks(count: int, size: int) -> list[tuple[int, int]]:

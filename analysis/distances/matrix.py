@@ -2,12 +2,13 @@
 
 import numpy as np
 import psutil
-from numba import njit
 from numpy.typing import ArrayLike
 
+from ..compiling import kernel
 from ..errors import InputError
 from ..limits import check_limit
 from ..rasters import as_array
+from ..threads import blocks
 
 MAX_STIMULI = 2**16 - 1
 BYTES_PER_ENTRY = 30  # Two matrices, and what RTD builds from them.
@@ -60,13 +61,14 @@ def checked_distances(distances: ArrayLike) -> np.ndarray:
 def distances_from_products(products: np.ndarray) -> np.ndarray:
     """Euclidean distances, written over the inner products. Equal points are at exactly 0."""
     norms = products.diagonal().copy()
-    for row, norm in zip(products, norms, strict=True):
-        row[:] = (norms + norm) - 2 * row
-        row[row < 1e-12 * (norms + norm)] = 0  # All that is left there is rounding.
-    return np.sqrt(products, out=products)
+    for start, stop in blocks(len(products), 64):
+        sums = norms[start:stop, None] + norms
+        squared = sums - 2 * products[start:stop]
+        products[start:stop] = np.sqrt(np.where(squared > 1e-12 * sums, squared, 0))
+    return products
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _asymmetric_entry(matrix: np.ndarray, tolerance: float) -> tuple[int, int]:
     """One that differs from its mirror, or [0, 0]. Bands of 8 columns read whole cache lines."""
     for band in range(0, len(matrix), 8):

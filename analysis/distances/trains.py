@@ -5,18 +5,21 @@ how many spikes each has. So each neuron's trains are grouped by spike count, an
 spike by spike: all its first spikes, then all its second spikes, and so on.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
+from ..compiling import inlined
 from ..errors import InputError
-from ..threads import blocks, thread_map
+from ..threads import blocks, thread_count, thread_map
 from ..traces import Traces
 from .matrix import check_stimulus_count
 
-TRIALS_PER_TASK = 32
+MAX_TRIALS_PER_TASK = 256
+MAX_TRAINS_AT_ONCE = 4_000_000
 
 
 class Trains(NamedTuple):
@@ -30,12 +33,20 @@ class Trains(NamedTuple):
     time_ms: np.ndarray
 
 
-def active_neurons(traces: Traces) -> Traces:
-    """Without the neurons that never fire, which add nothing to any distance."""
-    active = np.flatnonzero(np.bincount(traces.neuron))
-    if len(active) == traces.n_neurons:
-        return traces
-    return traces.select(neurons=active if len(active) else [0])
+@inlined
+def spike_index(trains: Trains, neuron: int, rank: int, spike: int) -> int:
+    return trains.first[neuron, rank] + spike * trains.stride[neuron, rank]
+
+
+def neuron_blocks(traces: Traces) -> Iterator[Traces]:
+    """The population in parts that fit in memory as tables, less any neuron that adds nothing."""
+    size = max(MAX_TRAINS_AT_ONCE // traces.n_trials, 1)
+    if traces.n_neurons <= size:
+        yield traces
+    else:
+        active = np.flatnonzero(np.bincount(traces.neuron))
+        for start, stop in blocks(len(active), size):
+            yield traces.select(neurons=active[start:stop])
 
 
 def time_scale_ms(traces: Traces, tau_ms: float | None) -> float:
@@ -50,12 +61,12 @@ def time_scale_ms(traces: Traces, tau_ms: float | None) -> float:
 def summed_over_neurons(add_rows: Callable, traces: Traces, parameter: float) -> np.ndarray:
     """A symmetric matrix from a kernel that adds each pair of trains to the row of one of them."""
     check_stimulus_count(traces.n_trials)
-    trains = _grouped(active_neurons(traces))
     total = np.zeros((traces.n_trials, traces.n_trials))
-    tasks = blocks(traces.n_trials, TRIALS_PER_TASK)
-    thread_map(lambda rows: add_rows(trains, float(parameter), *rows, total), tasks)
-    total += total.T
-    return total
+    task_size = min(MAX_TRIALS_PER_TASK, traces.n_trials // thread_count() + 1)
+    for part in neuron_blocks(traces):
+        add = partial(add_rows, _grouped(part), float(parameter), total)
+        thread_map(add, blocks(traces.n_trials, task_size))
+    return total + total.T
 
 
 def _grouped(traces: Traces) -> Trains:
@@ -64,10 +75,11 @@ def _grouped(traces: Traces) -> Trains:
     counts = np.bincount(train, minlength=n_trials * n_neurons)
     starts = (counts.cumsum() - counts).reshape(n_trials, n_neurons).T
     counts = counts.reshape(n_trials, n_neurons).T
-    trial = np.ascontiguousarray(np.argsort(counts, axis=1, kind="stable"))
+    narrow = counts.astype(np.min_scalar_type(counts.max()), order="C")  # For a radix sort.
+    trial = np.argsort(narrow, axis=1, kind="stable")
     count = np.ascontiguousarray(np.take_along_axis(counts, trial, axis=1))
     layout = (np.empty_like(trial) for _ in range(3))
-    trains = Trains(trial, count, *layout, np.empty(traces.n_spikes))
+    trains = Trains(trial.astype(np.uint32), count, *layout, np.empty(traces.n_spikes))
     _fill_groups(trains, np.ascontiguousarray(starts), traces.time_ms)
     return trains
 

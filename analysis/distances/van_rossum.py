@@ -18,7 +18,7 @@ def van_rossum_distances(traces: Traces, tau_ms: float | None = None) -> np.ndar
     so a lone spike is at distance 1 from silence. `tau_ms` is a tenth of the window unless given.
     """
     check_stimulus_count(traces.n_trials)
-    order = np.lexsort((traces.time_ms, traces.neuron))
+    order = np.argsort(2.0 * traces.neuron + traces.time_ms / traces.duration_ms)
     trial, same_neuron = traces.trial[order], np.diff(traces.neuron[order], prepend=-1) == 0
     gap_ms = np.abs(np.diff(traces.time_ms[order], prepend=0))
     decay = same_neuron * np.exp(-gap_ms / time_scale_ms(traces, tau_ms))

@@ -17,9 +17,9 @@ def victor_purpura_distances(traces: Traces, tau_ms: float | None = None) -> np.
 
 
 @njit(cache=True, nogil=True)
-def _add_rows(trains: Trains, cost_per_ms: float, start: int, stop: int, out: np.ndarray) -> None:
-    """For the trials from `start` to `stop`, add the distance to each train of a lower rank."""
-    n_neurons, n_trials = trains.trial.shape
+def _add_rows(trains: Trains, cost_per_ms: float, out: np.ndarray, trials: tuple[int, int]) -> None:
+    """For a range of trials, add the distance to each train of a lower rank."""
+    (n_neurons, n_trials), (start, stop) = trains.trial.shape, trials
     table = np.empty((2, ((trains.count + 1) * trains.stride).max()))
     for neuron in range(n_neurons):
         trial, count = trains.trial[neuron], trains.count[neuron]

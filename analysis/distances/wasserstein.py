@@ -3,8 +3,9 @@
 import numpy as np
 from numba import njit
 
+from ..compiling import inlined
 from ..traces import Traces
-from .trains import Trains, summed_over_neurons
+from .trains import Trains, spike_index, summed_over_neurons
 
 
 def wasserstein_distances(traces: Traces) -> np.ndarray:
@@ -18,50 +19,76 @@ def wasserstein_distances(traces: Traces) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _add_rows(trains: Trains, duration_ms: float, start: int, stop: int, out: np.ndarray) -> None:
-    """For the trials from `start` to `stop`, add the distance to each train of a lower rank."""
-    n_neurons, n_trials = trains.trial.shape
-    row = np.empty(n_trials)
+def _add_rows(trains: Trains, duration_ms: float, out: np.ndarray, trials: tuple[int, int]) -> None:
+    """For a range of trials, add the distance to each train of a lower rank."""
+    (n_neurons, n_trials), (start, stop) = trains.trial.shape, trials
+    ranks, rows = np.empty(n_trials + 1, np.int64), np.zeros((stop - start, n_trials))
+    partners = np.zeros((3, n_trials))
     for neuron in range(n_neurons):
         trial, count = trains.trial[neuron], trains.count[neuron]
-        n_silent = trains.group_stop[neuron, 0] if count[0] == 0 else 0
-        for rank in range(n_silent, n_trials):
-            if not start <= trial[rank] < stop:
-                continue
-            spikes = trains.time_ms[trains.first[neuron, rank] :: trains.stride[neuron, rank]]
-            spikes = spikes[: count[rank]]
-            row[:n_silent] = _to_uniform(spikes, duration_ms) if n_silent else 0
-            row[n_silent:rank] = 0
-            other = n_silent
-            while other < rank:
-                end = min(trains.group_stop[neuron, other], rank)
-                group = trains.time_ms[trains.first[neuron, other] :]
-                _to_group(spikes, group, count[other], trains.stride[neuron, other], row[other:end])
-                other = end
-            sums = out[trial[rank]]
-            for other in range(rank):
-                sums[np.uint64(trial[other])] += row[other]
+        group = n_silent = trains.group_stop[neuron, 0] if count[0] == 0 else 0
+        while group < n_trials:
+            n, n_mine, group_stop = count[group], 0, trains.group_stop[neuron, group]
+            for rank in range(group, group_stop):
+                ranks[n_mine] = rank
+                n_mine += start <= trial[rank] < stop
+            for spike in range(n if n_mine else 0):
+                _find_partners(trains, neuron, n_silent, group_stop, spike, n, partners)
+                for mine in range(n_mine):
+                    time_ms = trains.time_ms[spike_index(trains, neuron, ranks[mine], spike)]
+                    _add_moves(time_ms, partners, n_silent, ranks[mine], rows[mine])
+                    rows[mine, 0] += _to_uniform(time_ms, spike, n, duration_ms) * (n_silent > 0)
+            for mine in range(n_mine):
+                _flush(rows[mine], n, n_silent, trial[: ranks[mine]], out[trial[ranks[mine]]])
+            group = group_stop
 
 
-@njit(nogil=True, forceinline=True, _nrt=False)
-def _to_group(spikes: np.ndarray, group: np.ndarray, m: int, stride: int, out: np.ndarray) -> None:
-    """∫|Q − Q'| over the quantile functions, whose steps of 1/n and 1/m are counted in 1/nm."""
-    n = len(spikes)
-    i = j = reached = 0
-    unit = 1 / (n * m)
-    while i < n:
-        step = min((i + 1) * m, (j + 1) * n)
-        mass, time_ms, others = (step - reached) * unit, spikes[i], group[j * stride :]
-        for train in range(len(out)):
-            out[train] += mass * abs(others[train] - time_ms)
-        i, j, reached = i + (step == (i + 1) * m), j + (step == (j + 1) * n), step
+@inlined
+def _find_partners(
+    trains: Trains, neuron: int, start: int, stop: int, spike: int, n: int, partners: np.ndarray
+) -> None:
+    """Where spike number `spike` of n goes, in each train ranked from `start` to `stop`.
+
+    In one dimension mass moves in order. Those trains have at most n spikes, so this one's mass
+    goes to two neighbouring spikes at most: the rows are their times, and the first one's share.
+    """
+    while start < stop:
+        m, size = trains.count[neuron, start], trains.stride[neuron, start]
+        first = spike * m // n
+        share = min((first + 1) * n - spike * m, m) / m
+        early = np.uint64(spike_index(trains, neuron, start, first))
+        late = np.uint64(spike_index(trains, neuron, start, min(first + 1, m - 1)))
+        for train in range(np.uint64(size)):
+            partners[0, np.uint64(start) + train] = trains.time_ms[early + train]
+            partners[1, np.uint64(start) + train] = trains.time_ms[late + train]
+            partners[2, np.uint64(start) + train] = share
+        start += size
 
 
-@njit(nogil=True, _nrt=False)
-def _to_uniform(spikes: np.ndarray, duration_ms: float) -> float:
-    """Each spike spreads over its own share of the window; x|x|/2 is the integral of |x|."""
-    share_ms, total = duration_ms / len(spikes), 0.0
-    for i in range(len(spikes)):
-        low, high = i * share_ms - spikes[i], (i + 1) * share_ms - spikes[i]
-        total += high * abs(high) - low * abs(low)
-    return total / (2 * duration_ms)
+@inlined
+def _add_moves(
+    time_ms: float, partners: np.ndarray, start: int, stop: int, row: np.ndarray
+) -> None:
+    for rank in range(np.uint64(start), np.uint64(stop)):
+        early, late = abs(partners[0, rank] - time_ms), abs(partners[1, rank] - time_ms)
+        row[rank] += late + partners[2, rank] * (early - late)
+
+
+@inlined
+def _to_uniform(time_ms: float, spike: int, n: int, duration_ms: float) -> float:
+    """The mean distance from a spike to its own nth of the window: |x| integrates to x|x|/2."""
+    part_ms = duration_ms / n
+    low, high = spike * part_ms - time_ms, (spike + 1) * part_ms - time_ms
+    return (high * abs(high) - low * abs(low)) / (2 * part_ms)
+
+
+@inlined
+def _flush(row: np.ndarray, n: int, n_silent: int, trial: np.ndarray, out: np.ndarray) -> None:
+    """Move a row from rank order to trial order. Its first entry stands for every silent train."""
+    mass = 1 / n
+    for rank in range(n_silent):
+        out[trial[rank]] += mass * row[0]
+    for rank in range(np.uint64(n_silent), np.uint64(len(trial))):
+        out[trial[rank]] += mass * row[rank]
+    for rank in range(len(trial)):
+        row[rank] = 0

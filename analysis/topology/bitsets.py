@@ -4,14 +4,11 @@ The functions take a table and a row number, because a slice costs more than the
 """
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
-NONE = -1
+from ..compiling import inlined
 
-# These kernels allocate nothing, so Numba's reference counting, which would dominate, is off.
-kernel = njit(cache=True, nogil=True, _nrt=False)
-inlined = njit(nogil=True, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+NONE = -1
 
 
 def empty_sets(count: int, size: int) -> np.ndarray:

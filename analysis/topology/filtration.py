@@ -5,9 +5,10 @@ import copy
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..compiling import inlined, kernel
 from ..distances.matrix import checked_distances
 from ..errors import InputError
-from .bitsets import NONE, empty_sets, first_common, inlined, insert_edge, kernel
+from .bitsets import NONE, empty_sets, first_common, insert_edge
 
 SCALE_QUANTILE = 0.9
 

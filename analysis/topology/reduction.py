@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .bitsets import NONE, contains, empty_sets, highest_bit, inlined, toggle
+from ..compiling import inlined
+from .bitsets import NONE, contains, empty_sets, highest_bit, toggle
 
 LIVE = -1
 # The fields of a cell. It equals the sum of `terms[start:stop]`, unless `start` is LIVE.

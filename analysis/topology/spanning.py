@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .bitsets import inlined, kernel
+from ..compiling import inlined, kernel
 from .filtration import Filtration, ends
 
 

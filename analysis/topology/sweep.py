@@ -12,17 +12,8 @@ a look. That is so for most of the sweep.
 
 import numpy as np
 
-from .bitsets import (
-    NONE,
-    contains,
-    empty_sets,
-    first_common,
-    inlined,
-    insert_edge,
-    kernel,
-    lowest_bit,
-    toggle,
-)
+from ..compiling import inlined, kernel
+from .bitsets import NONE, contains, empty_sets, first_common, insert_edge, lowest_bit, toggle
 from .filtration import Filtration, ends, length_rank
 from .reduction import (
     END_A,
