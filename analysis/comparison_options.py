@@ -10,6 +10,7 @@ from .alignment import MIN_STIMULI
 from .distances.catalogue import DISTANCES
 from .errors import InputError
 from .layers import LAYER_NAMES
+from .seed_statistics import SIGNIFICANCE
 from .traces import Traces
 
 ALL_NEURONS = "all"
@@ -60,6 +61,8 @@ class CompareOptions:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Integral) and int(value) >= least):
                 raise InputError(f"{name} must be a whole number from {least}, not {value!r}.")
+        if self.permutations and 1 / (self.permutations + 1) > SIGNIFICANCE:
+            raise InputError("p cannot reach 0.05 in under 19 permutations; give more, or 0.")
         if self.tau_ms is not None and self.distance not in TIMED_DISTANCES:
             raise InputError(f"Only {' and '.join(TIMED_DISTANCES)} have a time scale (--tau).")
 

@@ -38,7 +38,7 @@ def note(text: str) -> None:
 
 def print_table(frame: pd.DataFrame, title: str = "") -> None:
     """Print a frame's columns, without its index. Format the numbers first."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in frame.columns:
         table.add_column(_literal(column), overflow="fold")
     for row in frame.itertuples(index=False):

@@ -8,6 +8,7 @@ from lava_rsnn.analysis import Comparison, GroupTest, Pair
 
 SAME_RTD = 1e-4  # Less than this is rounding.
 NAMES_LISTED = 4
+FEW_STIMULI = 20
 
 
 def answer(comparison: Comparison) -> list[str]:
@@ -135,6 +136,8 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
             f"Only {comparison.n_shared:,} of the {most.n_stimuli_read:,} stimuli in {most.name} "
             "are in every file; the others were left out."
         )
+    if (count := len(comparison.stimuli)) < FEW_STIMULI:
+        yield f"With only {count} stimuli, even a strong likeness may not stand out from chance."
     windows = [each.traces.duration_ms for each in sources if each.traces]
     if windows and not np.isclose(min(windows), max(windows)):
         yield (

@@ -104,6 +104,7 @@ def test_sources_that_do_not_correspond_are_refused(sources, message):
         ({"distance": "cosine"}, "choose from wasserstein"),
         ({"tau_ms": 5}, "Only van-rossum"),
         ({"permutations": -1}, "whole number from 0"),
+        ({"permutations": 18}, "cannot reach 0.05"),
         ({"ensemble_size": 2}, "at least 3 spike files"),
     ],
 )

@@ -52,6 +52,10 @@ def test_dropped_stimuli_unequal_windows_and_a_blind_distance_are_mentioned():
     assert "no better than guessing" in text
 
 
+def test_a_handful_of_stimuli_is_said_to_be_too_few():
+    assert "only 4 stimuli" in answer(compare([BASE[:4, :4], SIMILAR[:4, :4]]))[-1]
+
+
 def test_csv_marks_formulas_as_text_and_leaves_numbers():
     cells = ["=1+1", " @x", "-1+1", "+a", "\tb", "-1", -2.5]
     lines = csv_text(pd.DataFrame({"c": cells})).splitlines()[1:]
