@@ -1,1 +1,14 @@
 from .report.comparison_files import write_comparison as write_comparison
+from .datasets.dataset import Dataset as Dataset
+from .datasets.loading import dataset_from_tonic as dataset_from_tonic
+from .datasets.loading import dataset_from_traces as dataset_from_traces
+from .datasets.loading import load_dataset as load_dataset
+from .encoding import rate_encode as rate_encode
+from .network import Network as Network
+from .network import as_traces as as_traces
+from .network_file import read_network as read_network
+from .training.models import Trained as Trained
+from .training.models import fit_input_control as fit_input_control
+from .training.models import train as train
+from .training.settings import Recipe as Recipe
+from .recorder import Recorder as Recorder

@@ -17,3 +17,11 @@ from .lava_imports import adapt_lava_imports as adapt_lava_imports
 from .lava_imports import has_lava as has_lava
 from .lava_imports import import_lava as import_lava
 from .lava_imports import import_slayer as import_slayer
+from .backward import Surrogate as Surrogate
+from .backward import weight_gradient as weight_gradient
+from .lava.batch import BatchNetwork as BatchNetwork
+from .lava.lif import HeterogeneousLIF as HeterogeneousLIF
+from .lava.network import RecurrentNetwork as RecurrentNetwork
+from .lava.sink import SpikeSink as SpikeSink
+from .lava.stdp import HeterogeneousSTDP as HeterogeneousSTDP
+from .lava.supervision import supervised as supervised

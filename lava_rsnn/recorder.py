@@ -1,0 +1,45 @@
+"""A Lava process that turns the spikes of any population into `Traces`."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from lava_rsnn.analysis import InputError, Traces, Wiring
+from lava_rsnn.processes import SpikeSink
+
+
+class Recorder(SpikeSink):
+    """Connect a population's `s_out` to `s_in`, run for as long as you like, then call `traces`."""
+
+    def traces(
+        self,
+        steps_per_trial: int | None = None,
+        *,
+        dt_ms: float = 1.0,
+        labels: Any = None,
+        stimulus_ids: Any = None,
+        wiring: Wiring | None = None,
+    ) -> Traces:
+        """All spikes so far, as one trial or cut into trials. This also works after `stop()`."""
+        step, neuron, n_steps = self.events()
+        if n_steps == 0:
+            raise InputError("The recorder has not run yet.")
+        length = n_steps if steps_per_trial is None else steps_per_trial
+        if not isinstance(length, Integral) or length < 1 or n_steps % length:
+            raise InputError(
+                f"The {n_steps} steps recorded are not whole trials of {length} steps."
+            )
+        trial, step = np.divmod(step, length)
+        return Traces.from_events(
+            trial,
+            neuron,
+            step * float(dt_ms),
+            n_trials=n_steps // length,
+            n_neurons=math.prod(self.shape),
+            duration_ms=length * float(dt_ms),
+            labels=labels,
+            stimulus_ids=stimulus_ids,
+            wiring=wiring,
+        )
