@@ -13,7 +13,7 @@ from scipy import sparse
 from .compiling import inlined, kernel
 from .threads import blocks, thread_map
 
-SOURCES_PER_TASK = 64  # Fixed, so that the sums do not depend on the number of threads.
+N_TASKS = 32  # Fixed, so that the sums do not depend on the number of threads.
 SLACK = 1 + 1e-12  # Paths whose lengths differ by no more than this factor are equally short.
 END = -1
 
@@ -33,6 +33,7 @@ class Paths(NamedTuple):
     order: np.ndarray  # The settled nodes in order, then the open ones.
     last_link: np.ndarray  # The head of each node's list of predecessors,
     links: np.ndarray  # whose entries are a predecessor and the next link.
+    promising: np.ndarray  # Room for the edges of one node.
 
 
 def betweenness(lengths: sparse.csr_array) -> np.ndarray:
@@ -45,12 +46,13 @@ def betweenness(lengths: sparse.csr_array) -> np.ndarray:
 
     def through_each(sources: tuple[int, int]) -> np.ndarray:
         links = np.empty((lengths.nnz, 2), dtype=np.int64)
-        paths = Paths(np.empty(n), np.empty(n), np.empty(n, np.uint32), np.empty(n, int), links)
+        order, promising = np.empty((2, n), dtype=np.uint32)
+        paths = Paths(np.empty(n), np.empty(n), order, np.empty(n, np.int64), links, promising)
         total = np.zeros(n)
         _add_dependencies(graph, paths, *sources, np.empty(n), total)
         return total
 
-    return sum(thread_map(through_each, blocks(n, SOURCES_PER_TASK))) / max((n - 1) * (n - 2), 1)
+    return sum(thread_map(through_each, blocks(n, n // N_TASKS + 1))) / max((n - 1) * (n - 2), 1)
 
 
 @kernel
@@ -73,7 +75,7 @@ def _add_dependencies(
 @inlined
 def _find_paths(graph: Graph, paths: Paths, source: int) -> int:
     """Returns the number of nodes that the source reaches."""
-    distance, count, order, last_link, links = paths
+    distance, count, order, last_link, links, promising = paths
     distance[source], count[source], order[0] = 0, 1, source
     n_settled, n_reached, n_links = 0, 1, 0
     while n_settled < n_reached:
@@ -81,9 +83,9 @@ def _find_paths(graph: Graph, paths: Paths, source: int) -> int:
         for position in range(first, n_settled):
             node = order[position]
             reach = distance[node]
-            for edge in range(graph.offsets[node], graph.offsets[node + 1]):
+            for edge in promising[: _list_promising(graph, paths, node)]:
                 target, length = graph.targets[edge], reach + graph.lengths[edge]
-                if length > distance[target] * SLACK or distance[target] <= reach:
+                if distance[target] <= reach:
                     continue
                 if distance[target] == np.inf:
                     order[n_reached] = target
@@ -95,6 +97,16 @@ def _find_paths(graph: Graph, paths: Paths, source: int) -> int:
                 last_link[target] = n_links
                 n_links += 1
     return n_reached
+
+
+@inlined
+def _list_promising(graph: Graph, paths: Paths, node: int) -> int:
+    """Count the edges of `node` that match or beat a known path. Few do, so this has no branch."""
+    count, reach = 0, paths.distance[node]
+    for edge in range(graph.offsets[node], graph.offsets[node + 1]):
+        paths.promising[np.uint64(count)] = edge
+        count += reach + graph.lengths[edge] <= paths.distance[graph.targets[edge]] * SLACK
+    return count
 
 
 @inlined

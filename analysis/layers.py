@@ -11,7 +11,7 @@ from .centrality import betweenness
 from .errors import InputError
 from .limits import check_limit
 from .rasters import as_array
-from .wiring import Wiring
+from .wiring import Wiring, strengths
 
 if TYPE_CHECKING:
     import networkx
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 LAYER_NAMES = ("L1", "L2", "L3", "L4", "L5")
 SYNAPSE_SHARE = 0.1
 MIN_SYNAPSES_PER_NEURON = 16
+NEGLIGIBLE = 1e-12  # Of the largest weight: anything less is no synapse.
 MAX_LAYERED_NEURONS = 100_000
 
 
@@ -52,12 +53,9 @@ class Layers:
     @property
     def connections(self) -> np.ndarray:
         """The 5×5 table of strong synapses between layers, `[post, pre]`."""
-        return np.array(
-            [
-                [self.synapses[self[post]][:, self[pre]].nnz for pre in LAYER_NAMES]
-                for post in LAYER_NAMES
-            ]
-        )
+        neurons = np.arange(len(self.centrality))
+        members = np.array([np.isin(neurons, self[name]) for name in LAYER_NAMES], dtype=int)
+        return members @ ((self.synapses != 0) @ members.T)
 
     @property
     def skip_connections(self) -> np.ndarray:
@@ -104,8 +102,8 @@ def five_layers(
     synapses = _strong_synapses(weights, synapse_share)
     n = synapses.shape[0]
     size = max(1, round(layer_share * n))
-    inputs = _strengths("encoding", encoding, n, neuron_axis=0)
-    outputs = _strengths("decoding", decoding, n, neuron_axis=1)
+    inputs = _ties("encoding", encoding, n, neuron_axis=0)
+    outputs = _ties("decoding", decoding, n, neuron_axis=1)
     backward = synapses.copy()
     backward.data = np.abs(backward.data).max() / np.abs(backward.data)
     forward = backward.T.tocsr()
@@ -117,8 +115,8 @@ def five_layers(
         ranking = np.lexsort(np.array([*keys, *tie_breaks], dtype=np.float32)[::-1])
         return np.sort(ranking[candidates[ranking]][:count])
 
-    l1, l5 = (
-        best(size if np.count_nonzero(ties) > n / 2 else n, ties > 0, -ties)
+    l1, l5 = (  # Among equals the least central go here, which leaves the others for L3.
+        best(size if np.count_nonzero(ties) > n / 2 else n, ties > 0, -ties, centrality)
         for ties in (inputs, outputs)
     )
     free = ~np.isin(np.arange(n), np.concatenate([l1, l5]))
@@ -136,14 +134,13 @@ def _strong_synapses(weights: Any, share: float | None) -> sparse.csr_array:
     """The largest by size, with all that tie for the last place. Autapses lie on no path."""
     if share is not None and not 0 < share <= 1:
         raise InputError(f"The synapse share must be above 0 and at most 1, not {share:g}.")
-    if not sparse.issparse(weights):
-        weights = as_array(weights).astype(np.float64, copy=False)
     synapses = Wiring(weights).weights.copy()
     n = synapses.shape[0]
     check_limit("neurons to divide into layers", n, MAX_LAYERED_NEURONS)
     synapses.sum_duplicates()
     synapses.data[synapses.indices == np.repeat(np.arange(n), np.diff(synapses.indptr))] = 0
-    sizes = np.abs(synapses.data[synapses.data != 0])
+    sizes = np.abs(synapses.data)
+    sizes = sizes[sizes > NEGLIGIBLE * sizes.max(initial=0)]
     if len(sizes) == 0:
         raise InputError("The network has no synapse between two neurons, so it has no layers.")
     if share is None:
@@ -154,7 +151,7 @@ def _strong_synapses(weights: Any, share: float | None) -> sparse.csr_array:
     return synapses
 
 
-def _strengths(name: str, given: Any, n: int, neuron_axis: int) -> np.ndarray:
+def _ties(name: str, given: Any, n: int, neuron_axis: int) -> np.ndarray:
     """How strongly each neuron is tied to the input or the readout, from any accepted form."""
     if given is None:
         return np.zeros(n)
@@ -167,16 +164,10 @@ def _strengths(name: str, given: Any, n: int, neuron_axis: int) -> np.ndarray:
                 f"{n - 1}; give a mask as booleans, and strengths as floats."
             )
         return np.isin(np.arange(n), indices).astype(float)
-    strengths = abs(given.astype(float))
-    if given.ndim == 2:
-        strengths = np.asarray(strengths.sum(axis=1 - neuron_axis)).ravel()
-    if strengths.shape != (n,) or not np.isfinite(strengths).all():
-        layout = ("[neuron, input]", "[output, neuron]")[neuron_axis]
-        raise InputError(
-            f"The {name} must be finite, with a value for each of the {n} neurons or as weights "
-            f"{layout}; its shape is {given.shape}."
-        )
-    return strengths
+    ties = np.asarray(strengths(given, n, neuron_axis))
+    if not np.isfinite(ties).all():
+        raise InputError(f"The {name} holds NaN or infinity.")
+    return ties
 
 
 def _detours(
