@@ -1,0 +1,1 @@
+"""Labelled spikes to train on: decoded once, cached, and split."""

@@ -1,0 +1,1 @@
+"""The whole experiment: train every model, compare their representations, and judge."""

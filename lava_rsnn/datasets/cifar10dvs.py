@@ -1,0 +1,33 @@
+"""CIFAR10-DVS (Li, Liu, Ji, Li and Shi, 2017): an event camera watching moving CIFAR-10 images."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lava_rsnn.analysis import InputError
+
+from .events import Binning, dataset_folder, import_tonic
+from .settings import DataSettings
+from .source import Recording, Source, find_files
+
+
+def source(settings: DataSettings) -> Source:
+    files = find_files(dataset_folder(settings, "CIFAR10DVS", {}), "*.aedat4")
+    binning = Binning.of((128, 128, 2), settings, pool=4)
+    recordings = (
+        Recording(
+            binning.camera(read_events(path), path),
+            path.parent.name,
+            f"{path.parent.name}/{path.stem}",
+        )
+        for path in files
+    )
+    return Source(recordings, len(files), binning.sensor, files, test_share=0.1)
+
+
+def read_events(path: Path) -> np.ndarray:
+    tonic = import_tonic()
+    try:
+        return tonic.io.read_aedat4(str(path))
+    except (RuntimeError, ValueError) as error:
+        raise InputError(f"{path} is not a whole AEDAT4 recording ({error}).") from error

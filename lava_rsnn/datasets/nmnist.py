@@ -1,0 +1,37 @@
+"""N-MNIST (Orchard, Jayawant, Cohen and Thakor, 2015): an event camera watching MNIST."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lava_rsnn.analysis import InputError
+
+from .events import Binning, dataset_folder, import_tonic
+from .settings import DataSettings
+from .source import Recording, Source, find_files
+
+_BYTES_PER_EVENT = 5
+
+
+def source(settings: DataSettings) -> Source:
+    folder = dataset_folder(settings, "NMNIST", {"train": True}, {"train": False})
+    train, test = (find_files(folder / split, "*.bin") for split in ("Train", "Test"))
+    binning = Binning.of((34, 34, 2), settings, pool=2)
+    recordings = (
+        Recording(
+            binning.camera(read_events(path), path),
+            path.parent.name,
+            path.relative_to(folder).with_suffix("").as_posix(),
+            is_test=files is test,
+        )
+        for files in (train, test)
+        for path in files
+    )
+    return Source(recordings, len(train + test), binning.sensor, train + test)
+
+
+def read_events(path: Path) -> np.ndarray:
+    if path.stat().st_size % _BYTES_PER_EVENT:
+        raise InputError(f"{path} is cut short: it ends within an event.")
+    tonic = import_tonic()
+    return tonic.io.read_mnist_file(str(path), tonic.datasets.NMNIST.dtype)

@@ -1,0 +1,111 @@
+"""Training BPRSNN by surrogate-gradient backpropagation through time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from lava_rsnn.analysis import InputError, Track
+from lava_rsnn.datasets.dataset import Dataset
+from lava_rsnn.network import Network
+from lava_rsnn.processes import Competition, has_lava
+from lava_rsnn.readout import accuracy
+
+from .blueprint import Blueprint
+from .classifier import Classifier, SlayerClassifier
+from .settings import Recipe
+from .streams import stream
+from .unsupervised import present
+
+_MAX_GRADIENT_NORM = 1.0
+
+
+@dataclass(frozen=True)
+class Handover:
+    """Validation accuracy with the same linear layer, before and after leaving the trainer."""
+
+    trainer: str
+    in_trainer: float
+    in_engine: float
+
+
+def train_backprop(
+    blueprint: Blueprint,
+    dataset: Dataset,
+    recipe: Recipe,
+    seed: int,
+    after_epoch: Callable[[Network], object],
+    track: Track,
+) -> tuple[Network, Handover]:
+    """Set the thresholds by homeostasis, without competition, then train every synapse."""
+    circuit = replace(blueprint.circuit, competition=Competition())
+    phases = [(recipe.stdp.warm_up + recipe.stdp.settle, None)]
+    circuit = present(circuit, dataset.spikes[dataset.train], phases, recipe, seed)
+    blueprint, settings = replace(blueprint, circuit=circuit), recipe.backprop
+    rng, classes = stream(seed, "backprop"), torch.from_numpy(dataset.classes)
+
+    with torch.random.fork_rng(devices=[0] if recipe.backend == "cuda" else []):
+        torch.manual_seed(seed)
+        kind = SlayerClassifier if has_lava() else Classifier
+        classifier = kind(blueprint, dataset.spikes, len(dataset.class_names), recipe)
+        classifier.to(_device(recipe))
+        epochs = [
+            _batches(dataset, dataset.train, settings.batch_size, rng)
+            for _ in range(settings.epochs)
+        ]
+        optimiser, schedule = _optimiser(classifier, sum(map(len, epochs)))
+        learn_from = classifier.training_step(optimiser)
+        for batches in track(epochs, "Backpropagation, epochs", len(epochs)):
+            for numbers in batches:
+                learn_from(numbers, classes[numbers])
+                schedule.step()
+            network = Network("bprsnn", *classifier.handed_over(), data=dataset.settings)
+            after_epoch(network)
+
+    batches = _batches(dataset, dataset.validation, settings.batch_size, rng)
+    with torch.no_grad():
+        scores = torch.cat([classifier.eval()(numbers)[0].cpu() for numbers in batches]).numpy()
+    numbers = torch.cat(batches).numpy()
+    states = network.states(dataset.spikes[numbers], recipe.backend)
+    truth = dataset.classes[numbers]
+    return network, Handover(
+        classifier.trainer, accuracy(scores, truth), network.readout.accuracy(states, truth)
+    )
+
+
+def _device(recipe: Recipe) -> str:
+    if recipe.backend == "cuda" and not torch.cuda.is_available():
+        raise InputError("BPRSNN cannot train on the GPU: this build of torch does not see one.")
+    return "cuda" if recipe.backend == "cuda" else "cpu"
+
+
+def _batches(
+    dataset: Dataset, stimuli: np.ndarray, size: int, rng: np.random.Generator
+) -> list[torch.Tensor]:
+    """Random batches of stimuli of roughly equal length, as a batch costs its longest."""
+    lengths = dataset.spikes.n_steps[stimuli] * rng.lognormal(0, 0.2, len(stimuli))
+    batches = torch.from_numpy(stimuli[np.argsort(lengths)]).split(size)
+    return [batches[i] for i in rng.permutation(len(batches))]
+
+
+def _optimiser(
+    classifier: Classifier, n_batches: int
+) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
+    """Adam on clipped gradients, with steps that shrink to 0 along a cosine."""
+    settings = classifier.settings
+    optimiser = torch.optim.Adam(
+        [
+            {"params": [classifier.synapses], "lr": settings.learning_rate},
+            {"params": classifier.head.parameters(), "lr": settings.readout_learning_rate},
+        ]
+    )
+
+    def clip(*_: object) -> None:
+        if not torch.nn.utils.clip_grad_norm_(classifier.synapses, _MAX_GRADIENT_NORM).isfinite():
+            raise InputError(
+                "Backpropagation overflowed: lower the setting 'backprop.surrogate_scale'."
+            )
+
+    optimiser.register_step_pre_hook(clip)
+    return optimiser, torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, n_batches)
