@@ -25,7 +25,7 @@ class Competition:
             object.__setattr__(self, name, int(value))
 
 
-@register_jitable(inline="always")
+@register_jitable(forceinline=True)
 def overshoot(constants: NeuronConstants, state: NeuronState, i: int) -> float:
     """How far neuron `i` is on the way from reset (0) to threshold (1). The furthest wins."""
     return (state.voltage[i] - constants.reset[i]) / (constants.threshold[i] - constants.reset[i])

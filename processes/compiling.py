@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
+from llvmlite import ir
+from numba.extending import intrinsic
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -12,6 +14,27 @@ Result = TypeVar("Result")
 # Kernels allocate nothing, so they go without Numba's reference counting (`_nrt`), which would
 # cost two atomic operations for every array of every call, at every spike.
 kernel = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+
+# For the parts of a kernel that run at every spike, where a call would copy dozens of arrays.
+inlined = numba.njit(forceinline=True, error_model="numpy", _nrt=False)
+
+LANES = 16
+"""The single-precision numbers in one cache line, and in the widest vector."""
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """In a kernel, have the CPU start to fetch `array[index]`. Any index is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        to_read, to_keep, as_data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[ir.IntType(32)] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, to_read, to_keep, as_data])
+
+    return numba.void(array, numba.uint64), generate
 
 
 def thread_count() -> int:

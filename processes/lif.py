@@ -123,6 +123,7 @@ class NeuronState(NamedTuple):
     arriving: np.ndarray
     last_spike: np.ndarray
     crossed: np.ndarray  # One byte a neuron, padded so that it can be scanned 8 at a time.
+    busy: np.ndarray  # Scratch space for the groups of 8 in which a neuron has crossed.
 
     @classmethod
     def at_rest(cls, constants: NeuronConstants) -> "NeuronState":
@@ -133,6 +134,7 @@ class NeuronState(NamedTuple):
             arriving=np.empty(count, np.float64),
             last_spike=np.empty(count, np.int32),
             crossed=np.zeros(count + -count % 8, np.uint8),
+            busy=np.empty(count // 8 + 1, np.uint32),
         )
         return_to_rest(constants, state)
         return state
@@ -153,10 +155,10 @@ def drive(current: Any, arriving: Any, synapse_decay: Any, background: Any) -> A
 
 @register_jitable
 def is_refractory(step: Any, last_spike: Any, refractory_steps: Any) -> Any:
-    return step - last_spike <= refractory_steps
+    return np.int32(step - last_spike) <= refractory_steps
 
 
-@register_jitable(inline="always")
+@register_jitable(forceinline=True)
 def advance_neuron(constants: NeuronConstants, state: NeuronState, i: int, step: int) -> bool:
     """Move neuron `i` on by one step, and say whether it has reached its threshold."""
     arriving = np.float32(state.arriving[i])
@@ -173,13 +175,13 @@ def advance_neuron(constants: NeuronConstants, state: NeuronState, i: int, step:
     return voltage >= constants.threshold[i]
 
 
-@register_jitable(inline="always")
+@register_jitable(forceinline=True)
 def fire_neuron(constants: NeuronConstants, state: NeuronState, i: int, step: int) -> None:
     state.voltage[i] = constants.reset[i]
     state.last_spike[i] = step
 
 
-@register_jitable(inline="always")
+@register_jitable(forceinline=True)
 def rest_neuron(constants: NeuronConstants, state: NeuronState, i: int) -> None:
     state.voltage[i] = constants.rest[i]
     state.current[i] = 0.0
@@ -199,14 +201,17 @@ def advance(constants: NeuronConstants, state: NeuronState, step: int, crossing:
     crossed = state.crossed
     for i in range(len(state.voltage)):
         crossed[i] = advance_neuron(constants, state, i, step)
-    count = 0
-    octets = crossed.view(np.uint64)
+    # Both lists are written in full and grow only where they should, so no branch is mispredicted.
+    octets, n_busy, count = crossed.view(np.uint64), np.uint64(0), np.uint64(0)
     for octet in range(len(octets)):
-        if octets[octet]:
-            for i in range(8 * octet, 8 * octet + 8):
-                crossing[count] = i
-                count += crossed[i]
-    return count
+        state.busy[n_busy] = octet
+        n_busy += np.uint64(octets[octet] != 0)
+    for octet in state.busy[:n_busy]:
+        for place in range(8):
+            i = np.uint64(8 * octet + place)
+            crossing[count] = i
+            count += crossed[i]
+    return np.int64(count)
 
 
 @kernel

@@ -35,21 +35,21 @@ def rescale_factor(budget: float, total: float) -> float:
     return budget / total if total != 0 else 1.0
 
 
-@register_jitable
-def rescaled(weight: float, factor: float, w_min: float, w_max: float) -> float:
-    return min(max(np.float32(weight * factor), w_min), w_max)
+@register_jitable(forceinline=True)
+def rescale_synapse(synapses: PlasticSynapses, k: int, factor: float) -> None:
+    weight, depression, potentiation = synapses
+    w_min, w_max = depression.bound[k], potentiation.bound[depression.mirror[k]]
+    weight[k] = min(max(np.float32(weight[k] * factor), w_min), w_max)
 
 
 @kernel
 def normalise(normalisation: Normalisation, synapses: PlasticSynapses) -> None:
     pool, budget, total = normalisation
-    weight, depression, potentiation = synapses
     total[:] = 0.0
     for k in range(len(pool)):
-        total[pool[k]] += weight[k]
+        total[pool[k]] += synapses.padded_weight[k]
     factor = total
     for i in range(len(total)):
         factor[i] = rescale_factor(budget[i], total[i])
     for k in range(len(pool)):
-        w_max = potentiation.bound[depression.mirror[k]]
-        weight[k] = rescaled(weight[k], factor[pool[k]], depression.bound[k], w_max)
+        rescale_synapse(synapses, k, factor[pool[k]])

@@ -31,7 +31,7 @@ def fixed_step(
     They go into `firing`, which needs room for 8 more than there are neurons, and may overlap
     `fired`. `margins` is filled as `simulate` describes.
     """
-    deliver(layer.synapses, inputs, 0, state.arriving)
+    deliver(layer.synapses, inputs, np.int64(0), state.arriving)
     deliver(layer.synapses, fired, layer.n_inputs, state.arriving)
     crossing = firing[: advance(layer.constants, state, step, firing)]
     if margins is not None:
@@ -52,7 +52,7 @@ def learning_step(
     firing: np.ndarray,
 ) -> int:
     """`fixed_step`, with the plastic synapses too."""
-    transmit(learning.synapses, inputs, 0, step, state.arriving)
+    transmit(learning.synapses, inputs, np.int64(0), step, state.arriving)
     transmit(learning.synapses, fired, layer.n_inputs, step, state.arriving)
     count = fixed_step(layer, state, step, inputs, fired, firing, None)
     potentiate(learning.synapses, firing[:count], step)

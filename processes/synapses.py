@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .compiling import kernel
+from .compiling import LANES, kernel, prefetch
+from .spikes import MAX_CHANNELS
 
 
 class Synapses(NamedTuple):
@@ -21,11 +22,15 @@ class Synapses(NamedTuple):
     @classmethod
     def of(cls, weights: sparse.csc_array, chosen: np.ndarray | None = None) -> "Synapses":
         """A copy of a `[post, pre]` matrix, or of its entries with the sorted numbers `chosen`."""
+        if weights.shape[0] > MAX_CHANNELS:
+            raise ValueError(f"Synapses end on {MAX_CHANNELS:,} neurons at most.")
+        if not weights.has_canonical_format:
+            raise ValueError("Each synapse must be stored once, in order: call sum_duplicates().")
         start = weights.indptr if chosen is None else np.searchsorted(chosen, weights.indptr)
         entries = slice(None) if chosen is None else chosen
         return cls(
             start.astype(np.uint64),
-            weights.indices[entries].astype(np.uint32),
+            weights.indices[entries].astype(np.uint16),
             weights.data[entries].astype(np.float32),
         )
 
@@ -34,7 +39,16 @@ class Synapses(NamedTuple):
 def deliver(synapses: Synapses, spiking: np.ndarray, first: int, arriving: np.ndarray) -> None:
     """Add the weights of the sources `first + spiking` to what is `arriving` at their targets."""
     start, target, weight = synapses
-    for channel in spiking:
-        source = first + channel
-        for k in range(start[source], start[source + 1]):
-            arriving[target[k]] += weight[k]
+    for n, channel in enumerate(spiking):
+        if n + 1 < len(spiking):
+            following = start[first + spiking[n + 1]]
+            for ahead in range(0, 128, LANES):  # Past that, the CPU sees the pattern by itself.
+                prefetch(target, following + np.uint64(ahead))
+                prefetch(weight, following + np.uint64(ahead))
+        begin, end = start[first + channel], start[first + channel + 1]
+        if end - begin == np.uint64(len(arriving)):  # It reaches every neuron, so this vectorises.
+            for i in range(end - begin):
+                arriving[i] += weight[begin + i]
+        else:
+            for k in range(begin, end):
+                arriving[target[k]] += weight[k]

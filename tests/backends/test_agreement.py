@@ -8,7 +8,7 @@ from lava_rsnn.analysis import InputError
 from lava_rsnn.backends import load_backend
 from lava_rsnn.processes import STDP, Circuit, Competition, Homeostasis, Neurons, Plasticity, Spikes
 
-TOLERANCE = {"cpu": 0.0, "lava": 0.0}
+TOLERANCE = {"cpu": 0.0, "lava": 0.0, "cuda": 1e-5}
 """The back ends, and how far their weights and thresholds may differ. Spikes may not."""
 
 N_INPUTS, N_NEURONS = 6, 10

@@ -20,6 +20,7 @@ PAIR = Neurons.create(2)
 CIRCUIT = Circuit.create(PAIR, np.full((2, 3), 0.5), np.zeros((2, 2)))
 STIMULI = Spikes.from_raster(np.ones((2, 4, 3)))
 RULE = STDP.create(1)
+UNSORTED = sparse.csc_array(([1.0, 2.0], [1, 0], [0, 2, 2, 2, 2, 2]), (2, 5))
 
 REFUSALS = [
     (lambda: Neurons.create(2, tau_membrane_ms=0), "tau_membrane_ms must be positive"),
@@ -46,6 +47,7 @@ REFUSALS = [
     (lambda: Circuit.create(PAIR, np.ones((3, 2)), np.ones((2, 2))), r"\[post, pre\]"),
     (lambda: Circuit.create(PAIR, np.ones(2), np.ones((2, 2))), r"\[post, pre\]"),
     (lambda: Circuit.create(PAIR, np.full((2, 1), np.inf), np.ones((2, 2))), "must be finite"),
+    (lambda: simulate(Circuit(PAIR, UNSORTED), STIMULI), "stored once, in order"),
     (lambda: CIRCUIT.with_weights(np.ones(7)), "6 weights are needed"),
     (lambda: Plasticity(np.array([1, 0], np.uint8), STDP.create(2)), "increasing order"),
     (lambda: Plasticity([0, 1], RULE), "one for each rule"),

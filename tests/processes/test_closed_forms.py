@@ -106,4 +106,4 @@ def test_the_fast_exponential_keeps_its_stated_error():
     powers = np.linspace(0, 63.999, 20_000, dtype=np.float32)
     values = [half_to_the(power) for power in powers]
     np.testing.assert_allclose(values, 0.5 ** powers.astype(float), rtol=3e-7)
-    assert [half_to_the(np.float32(power)) for power in (0, 3, 64, 1e12)] == [1, 0.125, 0, 0]
+    assert [half_to_the(np.float32(power)) for power in (0, 3, 64, np.inf)] == [1, 0.125, 0, 0]

@@ -18,6 +18,7 @@ from lava_rsnn.processes import (
 )
 
 N_INPUTS = 9
+REACH = np.linspace(0, 1, N_INPUTS) ** 0.5  # From no neuron to all of them.
 
 
 def random_case(seed, pairing="nearest", normalise=False, n=21):
@@ -36,7 +37,7 @@ def random_case(seed, pairing="nearest", normalise=False, n=21):
     )
     circuit = Circuit.create(
         neurons,
-        rng.uniform(0, 0.9, (n, N_INPUTS)) * (rng.random((n, N_INPUTS)) < 0.7),
+        rng.uniform(0, 0.9, (n, N_INPUTS)) * (rng.random((n, N_INPUTS)) < REACH),
         rng.uniform(-0.4, 0.4, (n, n)) * (rng.random((n, n)) < 0.5),
         Competition(4, 14) if seed % 2 else None,
         dt_ms=rng.choice([0.5, 1.0]),
