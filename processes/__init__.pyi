@@ -25,3 +25,7 @@ from .lava.network import RecurrentNetwork as RecurrentNetwork
 from .lava.sink import SpikeSink as SpikeSink
 from .lava.stdp import HeterogeneousSTDP as HeterogeneousSTDP
 from .lava.supervision import supervised as supervised
+from .gpu import NoGPUError as NoGPUError
+from .gpu import check_gpu as check_gpu
+from .gpu import learn_on_gpu as learn_on_gpu
+from .gpu import simulate_on_gpu as simulate_on_gpu
