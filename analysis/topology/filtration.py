@@ -35,9 +35,9 @@ class Filtration:
     def __init__(self, distances: ArrayLike, *, scaled: bool = True) -> None:
         self.matrix = checked_distances(distances)
         self.stimuli = np.arange(len(self.matrix))
-        self.edges = np.empty(len(self) * (len(self) - 1) // 2, dtype=np.int64)
-        self.scale = _quantile(self.matrix, self.edges.view(np.float64)) if scaled else 1.0
-        _fill_sorted(self.edges, self.matrix, self.scale)
+        room = np.empty(len(self) * (len(self) - 1) // 2)
+        self.scale = _quantile(self.matrix, room) if scaled else 1.0
+        self.edges = _sorted_edges(self.matrix, self.scale, room.view(np.int64))
         in_skeleton = np.zeros(len(self.edges), dtype=bool)
         _mark_skeleton(self.edges, empty_sets(len(self), len(self)), in_skeleton)
         self.skeleton = np.flatnonzero(in_skeleton)
@@ -84,10 +84,7 @@ def length_rank(edge: int) -> int:
 
 
 def _quantile(matrix: np.ndarray, triangle: np.ndarray) -> float:
-    """NumPy's quantile of the square matrix: n zeros, then each entry of a triangle twice.
-
-    `triangle` is room to work in.
-    """
+    """NumPy's quantile of the square matrix: n zeros, then each entry of a triangle twice."""
     n = len(matrix)
     position = SCALE_QUANTILE * (n * n - 1)
     below, above = ((int(position) + step - n) // 2 for step in (0, 1))
@@ -104,13 +101,14 @@ def _quantile(matrix: np.ndarray, triangle: np.ndarray) -> float:
     return float(scale)
 
 
-def _fill_sorted(edges: np.ndarray, matrix: np.ndarray, scale: float) -> None:
+def _sorted_edges(matrix: np.ndarray, scale: float, room: np.ndarray) -> np.ndarray:
     """Plain integers sort several times faster than an `argsort` of the lengths."""
     radius = matrix.max(axis=1).min() * (1 + 2 * ROUNDING)
     if radius / scale > np.finfo(np.float32).max:
         raise InputError(f"A distance of {radius:g} is too large beside {scale:g}.")
-    edges.resize(_pack_edges(matrix, scale, radius, edges), refcheck=False)
+    edges = room[: _pack_edges(matrix, scale, radius, room)]
     edges.sort()
+    return edges
 
 
 @kernel

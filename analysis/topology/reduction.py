@@ -14,9 +14,10 @@ from .bitsets import NONE, contains, empty_sets, highest_bit, toggle
 
 LIVE = -1
 # The fields of a cell. It equals the sum of `terms[start:stop]`, unless `start` is LIVE.
-END_A, END_B, START, STOP = range(4)
+END_A, END_B, START, STOP, NEXT_IN_BUCKET = range(5)
+PAIRS_PER_BUCKET = 8
 # The fields of `Classes.tally`.
-N_CELLS, N_TERMS, OLDEST_LIVE, COLUMN_SIZE, OVERFLOWED = range(5)
+N_CELLS, N_TERMS, COLUMN_SIZE, OVERFLOWED = range(4)
 
 
 class Classes(NamedTuple):
@@ -24,7 +25,7 @@ class Classes(NamedTuple):
 
     recorded: np.ndarray  # The graph of the edges whose class may be non-zero.
     degree: np.ndarray  # How many of them each stimulus has.
-    cell_of: np.ndarray  # For each of those edges, by `_pair_index`.
+    buckets: np.ndarray  # A hash table from those edges to their cells.
     cells: np.ndarray
     terms: np.ndarray
     column: np.ndarray  # The set of cells in the relation being reduced,
@@ -37,12 +38,12 @@ def empty_classes(n_stimuli: int, max_cells: int, max_terms: int) -> Classes:
     return Classes(
         recorded=empty_sets(n_stimuli, n_stimuli),
         degree=np.zeros(n_stimuli, dtype=np.int32),
-        cell_of=np.empty(n_stimuli * (n_stimuli - 1) // 2, dtype=np.int32),
-        cells=np.empty((max_cells, 4), dtype=np.int32),
+        buckets=np.full(n_stimuli**2 // 2 // PAIRS_PER_BUCKET + 1, NONE, dtype=np.int32),
+        cells=np.empty((max_cells, 5), dtype=np.int32),
         terms=np.empty(max_terms, dtype=np.int32),
         column=empty_sets(1, max_cells),
         column_words=empty_sets(1, max_cells // 64),
-        tally=np.zeros(5, dtype=np.int64),
+        tally=np.zeros(4, dtype=np.int64),
     )
 
 
@@ -51,9 +52,10 @@ def record_generator(classes: Classes, a: int, b: int) -> int:
     """Record the edge ab as a live generator, and return its cell."""
     cell = classes.tally[N_CELLS]
     classes.tally[N_CELLS] += 1
-    classes.cells[cell, END_A], classes.cells[cell, END_B] = a, b
+    classes.cells[cell, END_A], classes.cells[cell, END_B] = min(a, b), max(a, b)
     classes.cells[cell, START], classes.cells[cell, STOP] = LIVE, 0
-    classes.cell_of[_pair_index(a, b)] = cell
+    classes.cells[cell, NEXT_IN_BUCKET] = classes.buckets[_bucket(a, b)]
+    classes.buckets[_bucket(a, b)] = cell
     _change_record(classes, a, b, +1)
     return cell
 
@@ -64,7 +66,7 @@ def record_path(classes: Classes, a: int, via: int, b: int) -> None:
     start = classes.tally[N_TERMS]
     for end in (a, b):
         if contains(classes.recorded, end, via):
-            _append_term(classes, classes.cell_of[_pair_index(end, via)])
+            _append_term(classes, _cell_of(classes, end, via))
     _define(classes, record_generator(classes, a, b), start)
 
 
@@ -72,14 +74,14 @@ def record_path(classes: Classes, a: int, via: int, b: int) -> None:
 def forget(classes: Classes, a: int, b: int) -> None:
     """Note that the class of the edge ab is zero."""
     if contains(classes.recorded, a, b):
-        _define(classes, classes.cell_of[_pair_index(a, b)], classes.tally[N_TERMS])
+        _define(classes, _cell_of(classes, a, b), classes.tally[N_TERMS])
 
 
 @inlined
 def add_edge(classes: Classes, a: int, b: int) -> None:
     """Add the edge ab to the relation."""
     if contains(classes.recorded, a, b):
-        _add_cell(classes, classes.cell_of[_pair_index(a, b)])
+        _add_cell(classes, _cell_of(classes, a, b))
 
 
 @inlined
@@ -98,13 +100,20 @@ def reduce_relation(classes: Classes) -> int:
                 _add_cell(classes, classes.terms[term])
     if killed != NONE:
         _define(classes, killed, start)
-        _forget_oldest(classes)
     return killed
 
 
 @inlined
-def _pair_index(a: int, b: int) -> int:
-    return max(a, b) * (max(a, b) - 1) // 2 + min(a, b)
+def _bucket(a: int, b: int) -> int:
+    return (max(a, b) * (max(a, b) - 1) // 2 + min(a, b)) // PAIRS_PER_BUCKET
+
+
+@inlined
+def _cell_of(classes: Classes, a: int, b: int) -> int:
+    cells, cell = classes.cells, classes.buckets[_bucket(a, b)]
+    while cells[cell, END_A] != min(a, b) or cells[cell, END_B] != max(a, b):
+        cell = cells[cell, NEXT_IN_BUCKET]
+    return cell
 
 
 @inlined
@@ -130,16 +139,6 @@ def _define(classes: Classes, cell: int, start: int) -> None:
     classes.cells[cell, START], classes.cells[cell, STOP] = start, classes.tally[N_TERMS]
     if start == classes.tally[N_TERMS]:
         _change_record(classes, classes.cells[cell, END_A], classes.cells[cell, END_B], -1)
-
-
-@inlined
-def _forget_oldest(classes: Classes) -> None:
-    """A cell older than every live generator is zero."""
-    cells, cell = classes.cells, classes.tally[OLDEST_LIVE]
-    while cell < classes.tally[N_CELLS] and cells[cell, START] != LIVE:
-        forget(classes, cells[cell, END_A], cells[cell, END_B])
-        cell += 1
-    classes.tally[OLDEST_LIVE] = cell
 
 
 @inlined

@@ -112,6 +112,8 @@ def _sweep(
                     add_edge(classes, b, via)
                     killed = _note_death(deaths, n_dead, reduce_relation(classes), a, b, in_w)
                     n_dead, loops = n_dead + killed, loops - killed
+                if any_zero or in_w:
+                    _forget_lone_sides(graph, classes, a, b)
         insert_edge(graph, a, b)
     return n_dead
 
@@ -155,6 +157,18 @@ def _remove_neighbours(lune: np.ndarray, graph: np.ndarray, stimulus: int) -> bo
         lune[UNREACHED, word] &= ~graph[stimulus, word]
         left |= lune[UNREACHED, word]
     return left != 0
+
+
+@inlined
+def _forget_lone_sides(graph: np.ndarray, classes: Classes, a: int, b: int) -> None:
+    """The edge ab is zero. If so is a second side of one of its triangles, then so is the third."""
+    recorded = classes.recorded
+    for word in range(graph.shape[1]):
+        lone = graph[a, word] & graph[b, word] & (recorded[a, word] ^ recorded[b, word])
+        while lone:
+            via = word * 64 + lowest_bit(lone)
+            forget(classes, a if contains(recorded, a, via) else b, via)
+            lone &= lone - 1
 
 
 @inlined
