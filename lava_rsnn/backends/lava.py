@@ -24,13 +24,6 @@ def learn(
     plasticity: Plasticity | None = None,
     homeostasis: Homeostasis | None = None,
 ) -> tuple[Circuit, Spikes]:
+    rules: dict = {"plasticity": plasticity, "homeostasis": homeostasis}
     with _ONE_RUNTIME:
-        batch = processes.BatchNetwork(
-            circuit, stimuli, plasticity=plasticity, homeostasis=homeostasis
-        )
-        from lava.magma.core.run_conditions import RunSteps
-        from lava.magma.core.run_configs import Loihi2SimCfg
-
-        with batch:
-            batch.run(RunSteps(1), Loihi2SimCfg(select_tag="floating_pt"))
-        return batch.result()
+        return processes.BatchNetwork(circuit, stimuli, **rules).run_once()

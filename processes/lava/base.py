@@ -35,7 +35,8 @@ class Process(AbstractProcess):
             raise ValueError(f"steps_per_trial must be 1 or more steps, not {steps_per_trial!r}.")
         super().__init__(process=self, **lava_options)
         self.steps_per_trial = steps_per_trial
-        vars(self).update(variables or {})
+        for name, variable in (variables or {}).items():
+            setattr(self, name, variable)
 
     @property
     def runtime(self) -> SupervisedRuntime | None:
@@ -46,6 +47,10 @@ class Process(AbstractProcess):
         """Lava hands its new runtime to every process, whichever of them was told to run."""
         runtime.__class__ = SupervisedRuntime
         self._runtime = runtime
+
+    def check_not_running(self, action: str) -> None:
+        if self.runtime and self.runtime._is_running:
+            raise RuntimeError(f"Call pause() or wait() before {action}.")
 
 
 class Model(PyLoihiProcessModel):
@@ -64,6 +69,10 @@ class Model(PyLoihiProcessModel):
     @property
     def ends_trial(self) -> bool:
         return self.step + 1 == self.process.steps_per_trial
+
+    def add_ports_for_polling(self) -> None:
+        if self.var_ports:  # Lava's way of finding that there are none takes longer than a step.
+            super().add_ports_for_polling()
 
     def _handle_var_port(self, var_port: Any) -> None:
         """Serve a `Monitor` or another reference port, which looks for an attribute."""

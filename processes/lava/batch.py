@@ -8,9 +8,12 @@ from typing import Any
 from joblib.externals.loky import ProcessPoolExecutor
 from lava.magma.core.decorator import tag
 from lava.magma.core.process.process import ProcessServer
+from lava.magma.core.run_conditions import RunSteps
+from lava.magma.core.run_configs import Loihi2SimCfg
 
 from ..circuit import Circuit, Plasticity
 from ..engine import learn, simulate
+from ..gpu import learn_on_gpu, simulate_on_gpu
 from ..homeostasis import Homeostasis
 from ..spikes import Spikes
 from .base import Model, Process, model_of
@@ -37,19 +40,34 @@ class BatchNetwork(Process):
         self._circuit, self._stimuli, self._rules = circuit, stimuli, (plasticity, homeostasis)
         # An empty pass checks the arguments, and loads the kernels once for all later forks.
         _present(simulate, learn, circuit, stimuli[:0], self._rules)
-        self._outcome_file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._outcome_file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         super().__init__(name=name, log_config=log_config)
-        # Lava would keep every batch ever run, and add a log handler for each.
-        ProcessServer().processes.remove(self)
-        self.log.removeHandler(self.log.handlers[-1])
+        self._log_handler = self.log.handlers[-1]  # Lava adds one to the root logger each time.
 
     def result(self) -> tuple[Circuit, Spikes]:
         """The circuit after the last pass, and the spikes that it fired in that pass."""
-        self._outcome_file.seek(0)
-        if not self._outcome_file.peek(1) or self.runtime._is_running:
-            raise RuntimeError("There is a result only once a run has finished.")
-        learned, responses = pickle.load(self._outcome_file)
+        self.check_not_running("reading the result")
+        with self._outcome("rb") as file:
+            if not file.peek(1):
+                raise RuntimeError("There is a result only once a run has finished.")
+            learned, responses = pickle.load(file)
         return learned or self._circuit, responses
+
+    def run_once(self, select_tag: str = "floating_pt") -> tuple[Circuit, Spikes]:
+        """Make one pass, stop, and return the result. Lava keeps nothing of this process."""
+        try:
+            self.run(RunSteps(1), Loihi2SimCfg(select_tag=select_tag))
+            return self.result()
+        finally:
+            self.stop()
+            self._outcome_file.close()
+            self.log.removeHandler(self._log_handler)
+            ProcessServer().processes.remove(self)
+
+    def _outcome(self, mode: str) -> Any:
+        """The nameless file through which the model hands back a result, from its start."""
+        self._outcome_file.seek(0)
+        return open(self._outcome_file.fileno(), mode, closefd=False)
 
 
 def _present(
@@ -59,18 +77,36 @@ def _present(
     return learn(circuit, stimuli, *rules) if any(rules) else (None, simulate(circuit, stimuli))
 
 
-@model_of(BatchNetwork)
-@tag("floating_pt")
-class BatchNetworkModel(Model):
+class _BatchModel(Model):
     _learned: Circuit | None = None
 
     def run_spk(self) -> None:
         batch = self.process
         outcome = self.present(self._learned or batch._circuit, batch._stimuli, batch._rules)
         self._learned = outcome[0]
-        batch._outcome_file.seek(0)
-        pickle.dump(outcome, batch._outcome_file, pickle.HIGHEST_PROTOCOL)
-        batch._outcome_file.flush()
+        with batch._outcome("wb") as file:
+            pickle.dump(outcome, file, pickle.HIGHEST_PROTOCOL)
 
+
+@model_of(BatchNetwork)
+@tag("floating_pt")
+class BatchNetworkModel(_BatchModel):
     def present(self, *job: Any) -> tuple[Circuit | None, Spikes]:
         return _present(simulate, learn, *job)
+
+
+@model_of(BatchNetwork)
+@tag("cuda")
+class CudaBatchNetworkModel(_BatchModel):
+    """CUDA cannot be used in a fork of a process that has used it, so a new interpreter does."""
+
+    def __init__(self, proc_params: Any) -> None:
+        super().__init__(proc_params)
+        self._interpreter = ProcessPoolExecutor(1, initializer=follow_parent)
+
+    def present(self, *job: Any) -> tuple[Circuit | None, Spikes]:
+        return self._interpreter.submit(_present, simulate_on_gpu, learn_on_gpu, *job).result()
+
+    def join(self) -> None:
+        self._interpreter.shutdown()
+        super().join()

@@ -73,9 +73,8 @@ class Connections:
         values = per_synapse(name, value, self._graph)
         if name != "weights":
             values = values[self._plastic]
-        elif np.shape(value) == self._graph.shape:
-            if sparse.csc_array(value).count_nonzero() > np.count_nonzero(values):
-                raise ValueError("A weight can be set only where the network has a synapse.")
+        elif np.shape(value) == self._graph.shape and _has_more_entries(value, values):
+            raise ValueError("A weight can be set only where the network has a synapse.")
         present = self._values | {"weights": self._weights()}
         before, after = self._build(**present), self._build(**present | {name: values})
         apply_change((self.layer, self.learning), before, after)
@@ -100,3 +99,7 @@ def per_synapse(name: str, value: Any, graph: sparse.csc_array) -> np.ndarray:
     entries = graph.tocoo()
     values = matrix[entries.row % shape[0], entries.col % shape[1]] if graph.nnz else []
     return one_each(name, np.ravel(values), graph.nnz)
+
+
+def _has_more_entries(matrix: Any, values: np.ndarray) -> bool:
+    return sparse.csc_array(matrix).count_nonzero() > np.count_nonzero(values)

@@ -8,13 +8,13 @@ from lava.magma.core.model.py.ports import PyInPort, PyOutPort
 from lava.magma.core.model.py.type import LavaPyType
 from lava.magma.core.process.ports.ports import InPort, OutPort
 from numpy.typing import ArrayLike
-
 from scipy import sparse
 
 from ..circuit import Circuit
 from ..competition import Competition
 from ..layer import Layer
 from ..lif import Neurons, return_to_rest
+from ..spikes import MAX_CHANNELS
 from ..stepping import fixed_step
 from .base import NO_SPIKES, Model, Process, check_names, checked_shape, model_of
 from .population import NEURON_VARIABLES, PER_NEURON, Population, per_neuron
@@ -51,6 +51,8 @@ class HeterogeneousLIF(Process):
         check_names(parameters, PER_NEURON)
         self.shape = shape = checked_shape(shape)
         count = math.prod(shape)
+        if count > MAX_CHANNELS:
+            raise ValueError(f"A population has at most {MAX_CHANNELS:,} neurons, not {count:,}.")
         flat = {key: per_neuron(key, value, shape) for key, value in parameters.items()}
         neurons, no_synapses = Neurons.create(count, **flat), sparse.csc_array((count, count))
         layer = Layer.of(Circuit(neurons, no_synapses, competition or Competition(), dt_ms))

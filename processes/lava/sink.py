@@ -28,8 +28,7 @@ class SpikeSink(Process):
 
     def events(self) -> tuple[np.ndarray, np.ndarray, int]:
         """Each spike's step and neuron, both from 0, and the number of steps that have run."""
-        if self.runtime and self.runtime._is_running:
-            raise RuntimeError("Call pause() or wait() before reading the spikes.")
+        self.check_not_running("reading the spikes")
         self._event_file.seek(0)
         events = np.fromfile(self._event_file, _EVENT)
         return events["step"], events["neuron"], int(self._n_steps)

@@ -10,7 +10,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from multiprocessing.util import Finalize, register_after_fork
 from typing import Any
@@ -66,7 +66,7 @@ class SupervisedRuntime(Runtime):
         with self._ending_on_error(), _forking_actors():
             super().initialize(node_cfg_idx)
         for port in self.service_to_runtime:
-            port.recv = partial(self._receive, port.probe, port.recv)
+            port.recv = partial(self._receive, port, port.recv)
 
     def start(self, run_condition: Any) -> None:
         if not self._end.still_active():
@@ -81,22 +81,32 @@ class SupervisedRuntime(Runtime):
         finally:
             self._end()
 
+    def get_var(self, *request: Any) -> Any:
+        with self._transferring():
+            return super().get_var(*request)
+
+    def set_var(self, *request: Any) -> None:
+        with self._transferring():
+            super().set_var(*request)
+
     def _get_resp_for_run(self) -> None:
         if self._is_running:
             self._wait_until(self._run_has_ended)
         super()._get_resp_for_run()
 
     def _run_has_ended(self) -> bool:
-        """After the reply ERROR it has not: the failed actor is yet to report the cause."""
-        replies = [port.peek() for port in self.service_to_runtime if port.probe()]
-        if any(enum_equal(reply, MGMT_RESPONSE.ERROR) for reply in replies):
-            return False
-        n_done = sum(enum_equal(reply, MGMT_RESPONSE.DONE) for reply in replies)
-        return n_done == len(self.service_to_runtime) or n_done < len(replies)
+        done = [
+            enum_equal(port.peek(), MGMT_RESPONSE.DONE)
+            for port in self.service_to_runtime
+            if port.probe()
+        ]
+        return len(done) == len(self.service_to_runtime) or not all(done)
 
-    def _receive(self, probe: Callable[[], bool], receive: Callable[[], Any]) -> Any:
-        if not probe():
-            self._wait_until(probe)
+    def _receive(self, port: Any, receive: Callable[[], Any]) -> Any:
+        if not port.probe():
+            self._wait_until(port.probe)
+        if self._is_running and enum_equal(port.peek(), MGMT_RESPONSE.ERROR):
+            self._wait_until(lambda: False)  # The failed actor is about to report the cause.
         return receive()
 
     def _wait_until(self, ready: Callable[[], bool]) -> None:
@@ -115,7 +125,7 @@ class SupervisedRuntime(Runtime):
             if actor.exception:
                 error, traceback = actor.exception
                 raise error from ChildProcessError(f"In a Lava process:\n{traceback}")
-        if any(codes) or (None not in codes) or (0 in codes and not self._may_have_exited()):
+        if any(codes) or (0 in codes and not self._may_have_exited()):
             code = next((code for code in codes if code), 0)
             raise ChildProcessError(f"A Lava process ended unexpectedly, with exit code {code}.")
 
@@ -130,6 +140,10 @@ class SupervisedRuntime(Runtime):
         except BaseException:
             self._end()
             raise
+
+    def _transferring(self) -> AbstractContextManager:
+        """Lava cannot recover from half a transfer of a variable, even to stop."""
+        return self._ending_on_error() if self._is_started else nullcontext()
 
     def _kill_actors(self) -> None:
         self._is_started = self._is_running = False

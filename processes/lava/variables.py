@@ -27,8 +27,7 @@ class SharedVar(Var):
         return self.read() if idx is None else self.read()[idx]
 
     def set(self, value: Any, idx: Any = None) -> None:
-        if self.process.runtime and self.process.runtime._is_running:
-            raise RuntimeError(f"Call pause() or wait() before setting {self.name}.")
+        self.process.check_not_running(f"setting {self.name}")
         if idx is not None:
             part, value = value, self.read()
             value[idx] = part
