@@ -29,7 +29,7 @@ class Paths(NamedTuple):
     """The shortest paths from one source."""
 
     distance: np.ndarray
-    count: np.ndarray
+    number: np.ndarray  # How many reach each node.
     order: np.ndarray  # The settled nodes in order, then the open ones.
     last_link: np.ndarray  # The head of each node's list of predecessors,
     links: np.ndarray  # whose entries are a predecessor and the next link.
@@ -52,7 +52,8 @@ def betweenness(lengths: sparse.csr_array) -> np.ndarray:
         _add_dependencies(graph, paths, *sources, np.empty(n), total)
         return total
 
-    return sum(thread_map(through_each, blocks(n, n // N_TASKS + 1))) / max((n - 1) * (n - 2), 1)
+    parts = thread_map(through_each, blocks(n, n // N_TASKS + 1))
+    return np.sum(parts, axis=0) / max((n - 1) * (n - 2), 1)
 
 
 @kernel
@@ -66,17 +67,17 @@ def _add_dependencies(
         for position in range(_find_paths(graph, paths, source) - 1, 0, -1):
             node = paths.order[position]
             total[node] += dependency[node]
-            share, link = (1 + dependency[node]) / paths.count[node], paths.last_link[node]
+            share, link = (1 + dependency[node]) / paths.number[node], paths.last_link[node]
             while link != END:
                 predecessor, link = paths.links[link, 0], paths.links[link, 1]
-                dependency[predecessor] += paths.count[predecessor] * share
+                dependency[predecessor] += paths.number[predecessor] * share
 
 
 @inlined
 def _find_paths(graph: Graph, paths: Paths, source: int) -> int:
     """Returns the number of nodes that the source reaches."""
-    distance, count, order, last_link, links, promising = paths
-    distance[source], count[source], order[0] = 0, 1, source
+    distance, number, order, last_link, links, promising = paths
+    distance[source], number[source], order[0] = 0, 1, source
     n_settled, n_reached, n_links = 0, 1, 0
     while n_settled < n_reached:
         first, n_settled = n_settled, _settle(graph, paths, n_settled, n_reached)
@@ -91,8 +92,8 @@ def _find_paths(graph: Graph, paths: Paths, source: int) -> int:
                     order[n_reached] = target
                     n_reached += 1
                 if length * SLACK < distance[target]:
-                    distance[target], count[target], last_link[target] = length, 0, END
-                count[target] += count[node]
+                    distance[target], number[target], last_link[target] = length, 0, END
+                number[target] += number[node]
                 links[n_links, 0], links[n_links, 1] = node, last_link[target]
                 last_link[target] = n_links
                 n_links += 1

@@ -3,7 +3,12 @@
 Reference counting is off: it is atomic, and would cost more than the work on a short row.
 """
 
+from typing import Any
+
 from numba import njit
 
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-inlined = njit(error_model="numpy", _nrt=False, forceinline=True, no_cpython_wrapper=True)
+_UNCOUNTED: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_INNER: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
+
+kernel: Any = njit(cache=True, nogil=True, **_UNCOUNTED)
+inlined: Any = njit(**_INNER, **_UNCOUNTED)

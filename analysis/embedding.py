@@ -114,5 +114,5 @@ def _forces(
             pull_x, pull_y = pull_x + affinities[i, j] * dx, pull_y + affinities[i, j] * dy
             push_x, push_y = push_x + closeness * dx, push_y + closeness * dy
         pull[0, i], pull[1, i], push[0, i], push[1, i] = pull_x, pull_y, push_x, push_y
-        total += row_total - 1
+        total += float(row_total) - 1
     return max(total, 1e-12)

@@ -12,12 +12,12 @@ from .traces import Traces
 EDGE_ROUNDING = 1e-9
 
 
-def states_from_counts(counts: ArrayLike, duration_ms: float) -> np.ndarray:
+def states_from_counts(counts: ArrayLike, duration_ms: ArrayLike) -> np.ndarray:
     """`sqrt(count / duration_ms)`, for a trial of that duration.
 
     The root gives Poisson counts about the same variance at every rate.
     """
-    return np.sqrt(np.asarray(counts) / duration_ms)
+    return np.sqrt(np.divide(counts, duration_ms))
 
 
 def population_states(traces: Traces, windows: int = 4) -> np.ndarray:

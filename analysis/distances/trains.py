@@ -26,7 +26,7 @@ class Trains(NamedTuple):
     """Each neuron's trains, ranked by spike count. All but the last are `[neuron, rank]`."""
 
     trial: np.ndarray
-    count: np.ndarray
+    n_spikes: np.ndarray
     group_stop: np.ndarray  # The first rank with more spikes.
     first: np.ndarray  # Where the train's first spike is in `time_ms`,
     stride: np.ndarray  # and how far each next one is: the size of its group.
@@ -78,8 +78,10 @@ def _grouped(traces: Traces) -> Trains:
     narrow = counts.astype(np.min_scalar_type(counts.max()), order="C")  # For a radix sort.
     trial = np.argsort(narrow, axis=1, kind="stable")
     count = np.ascontiguousarray(np.take_along_axis(counts, trial, axis=1))
-    layout = (np.empty_like(trial) for _ in range(3))
-    trains = Trains(trial.astype(np.uint32), count, *layout, np.empty(traces.n_spikes))
+    group_stop, first, stride = np.empty((3, *trial.shape), dtype=np.int64)
+    trains = Trains(
+        trial.astype(np.uint32), count, group_stop, first, stride, np.empty(traces.n_spikes)
+    )
     _fill_groups(trains, np.ascontiguousarray(starts), traces.time_ms)
     return trains
 
@@ -88,7 +90,7 @@ def _grouped(traces: Traces) -> Trains:
 def _fill_groups(trains: Trains, starts: np.ndarray, time_ms: np.ndarray) -> None:
     filled = 0
     for neuron in range(len(starts)):
-        counts, stop = trains.count[neuron], 0
+        counts, stop = trains.n_spikes[neuron], 0
         while stop < len(counts):
             start = stop
             while stop < len(counts) and counts[stop] == counts[start]:

@@ -5,15 +5,20 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..limits import check_limit
+from ..progress import Track, untracked
 from ..states import population_states, window_counts
-from ..threads import thread_map
+from ..threads import blocks, thread_map
 from ..traces import Traces
 from .matrix import check_stimulus_count, checked_distances, distances_from_products
 
 MAX_TRANSPORT_NEURONS = 5_000
+TRIALS_PER_STEP = 32
+MAX_PIVOTS = 2**40  # POT gives up after 100,000 by default, with a cost that is too high.
 
 
-def transport_distances(traces: Traces, cost: ArrayLike | None = None) -> np.ndarray:
+def transport_distances(
+    traces: Traces, cost: ArrayLike | None = None, track: Track = untracked
+) -> np.ndarray:
     """The least cost of moving one trial's spikes between neurons so as to give another's.
 
     A trial is a distribution over neurons, by their share of its spikes; a silent trial is
@@ -37,13 +42,16 @@ def transport_distances(traces: Traces, cost: ArrayLike | None = None) -> np.nda
         rows, columns = source > 0, target > 0
         if not (rows.any() and columns.any()):
             return 0.0
-        return emd_c(source[rows], target[columns], ground[rows].compress(columns, 1), 2**40, 1)[1]
+        costs = ground[rows].compress(columns, axis=1)
+        return emd_c(source[rows], target[columns], costs, MAX_PIVOTS, 1)[1]
 
     def fill_row(trial: int) -> None:
         distances[trial, :trial] = [solve(mass[trial], other) for other in mass[:trial]]
 
     distances = np.zeros((traces.n_trials, traces.n_trials))
-    thread_map(fill_row, range(traces.n_trials))
+    steps = blocks(traces.n_trials, TRIALS_PER_STEP)
+    for start, stop in track(steps, "Transport", len(steps)):
+        thread_map(fill_row, range(start, stop))
     return distances + distances.T
 
 

@@ -20,9 +20,9 @@ def victor_purpura_distances(traces: Traces, tau_ms: float | None = None) -> np.
 def _add_rows(trains: Trains, cost_per_ms: float, out: np.ndarray, trials: tuple[int, int]) -> None:
     """For a range of trials, add the distance to each train of a lower rank."""
     (n_neurons, n_trials), (start, stop) = trains.trial.shape, trials
-    table = np.empty((2, ((trains.count + 1) * trains.stride).max()))
+    table = np.empty((2, ((trains.n_spikes + 1) * trains.stride).max()))
     for neuron in range(n_neurons):
-        trial, count = trains.trial[neuron], trains.count[neuron]
+        trial, count = trains.trial[neuron], trains.n_spikes[neuron]
         for rank in range(n_trials):
             if count[rank] == 0 or not start <= trial[rank] < stop:
                 continue

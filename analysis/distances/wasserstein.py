@@ -20,12 +20,15 @@ def wasserstein_distances(traces: Traces) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _add_rows(trains: Trains, duration_ms: float, out: np.ndarray, trials: tuple[int, int]) -> None:
-    """For a range of trials, add the distance to each train of a lower rank."""
+    """For a range of trials, add the distance to each train of a lower rank.
+
+    Trains of n spikes go together, spike by spike, as their kth spikes all have the same partners.
+    """
     (n_neurons, n_trials), (start, stop) = trains.trial.shape, trials
     ranks, rows = np.empty(n_trials + 1, np.int64), np.zeros((stop - start, n_trials))
     partners = np.zeros((3, n_trials))
     for neuron in range(n_neurons):
-        trial, count = trains.trial[neuron], trains.count[neuron]
+        trial, count = trains.trial[neuron], trains.n_spikes[neuron]
         group = n_silent = trains.group_stop[neuron, 0] if count[0] == 0 else 0
         while group < n_trials:
             n, n_mine, group_stop = count[group], 0, trains.group_stop[neuron, group]
@@ -53,7 +56,7 @@ def _find_partners(
     goes to two neighbouring spikes at most: the rows are their times, and the first one's share.
     """
     while start < stop:
-        m, size = trains.count[neuron, start], trains.stride[neuron, start]
+        m, size = trains.n_spikes[neuron, start], trains.stride[neuron, start]
         first = spike * m // n
         share = min((first + 1) * n - spike * m, m) / m
         early = np.uint64(spike_index(trains, neuron, start, first))

@@ -34,12 +34,12 @@ def insert_edge(graph: np.ndarray, a: int, b: int) -> None:
 
 @inlined
 def lowest_bit(word: int) -> int:
-    return trailing_zeros(word)
+    return trailing_zeros(word)  # type: ignore[call-arg]
 
 
 @inlined
 def highest_bit(word: int) -> int:
-    return 63 - leading_zeros(word)
+    return 63 - leading_zeros(word)  # type: ignore[call-arg]
 
 
 @inlined

@@ -104,8 +104,8 @@ def _quantile(matrix: np.ndarray, triangle: np.ndarray) -> float:
 def _sorted_edges(matrix: np.ndarray, scale: float, room: np.ndarray) -> np.ndarray:
     """Plain integers sort several times faster than an `argsort` of the lengths."""
     radius = matrix.max(axis=1).min() * (1 + 2 * ROUNDING)
-    if radius / scale > np.finfo(np.float32).max:
-        raise InputError(f"A distance of {radius:g} is too large beside {scale:g}.")
+    if radius and not 1e-30 < radius / scale < 1e30:
+        raise InputError(f"Distances of {radius / scale:g} do not fit in single precision.")
     edges = room[: _pack_edges(matrix, scale, radius, room)]
     edges.sort()
     return edges

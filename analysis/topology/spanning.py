@@ -11,8 +11,12 @@ def spanning_length(*filtrations: Filtration) -> float:
     pairs = [f.stimuli[np.column_stack(ends.py_func(f.edges[f.skeleton]))] for f in filtrations]
     lengths = np.concatenate([f.lengths(own) for f, own in zip(filtrations, pairs, strict=True)])
     order = np.argsort(lengths)
-    clusters = np.arange(len(filtrations[0]), dtype=np.uint16)
-    return _kruskal(np.concatenate(pairs)[order], lengths[order], clusters)
+    return _kruskal(np.concatenate(pairs)[order], lengths[order], singletons(len(filtrations[0])))
+
+
+def singletons(n_stimuli: int) -> np.ndarray:
+    """The cluster of each stimulus, before any are joined."""
+    return np.arange(n_stimuli, dtype=np.uint16)
 
 
 @inlined

@@ -10,11 +10,14 @@ within one cluster of X, so counting clusters tells when there is no loop, and t
 a look. That is so for most of the sweep.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..compiling import inlined, kernel
-from .bitsets import NONE, contains, empty_sets, first_common, insert_edge, lowest_bit, toggle
+from .bitsets import NONE, contains, empty_sets, first_common, insert_edge, lowest_bit
 from .filtration import Filtration, ends, length_rank
+from .lunes import flood, next_part, open_lune
 from .reduction import (
     END_A,
     END_B,
@@ -27,141 +30,125 @@ from .reduction import (
     record_path,
     reduce_relation,
 )
-from .spanning import join
+from .spanning import join, singletons
 
 # The fields of a death: the generator's cell, the edge that killed it, and whether that is w's.
 CELL, KILLER_A, KILLER_B, BY_W = range(4)
-UNREACHED, UNVISITED = range(2)
+# The fields of `Sweep.tally`. LOOPS is the live classes less the clusters of A that X has merged.
+BORN, DEAD, LOOPS = range(3)
 TERMS_PER_CELL = 4
+
+Edges = tuple[np.ndarray, np.ndarray, np.ndarray]  # A filtration's edges, skeleton and stimuli.
+
+
+class Sweep(NamedTuple):
+    """Where a sweep stands."""
+
+    graph: np.ndarray  # The edges of X so far.
+    a_clusters: np.ndarray
+    x_clusters: np.ndarray
+    lune: np.ndarray
+    deaths: np.ndarray
+    tally: np.ndarray
 
 
 def paired_edges(w: Filtration, v: Filtration) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each bar: the edge of v that begins it, the edge that ends it, and if that is w's."""
+    """For each bar: the edge of v that begins it, the edge that ends it, and if that is w's.
+
+    Only the edges of v's skeleton can be generators that last.
+    """
     n, max_terms = len(w), TERMS_PER_CELL * len(v.edges)
     deaths = np.empty((len(v.skeleton), 4), dtype=np.int64)
     while True:
-        classes = empty_classes(n, len(v.edges), max_terms)
-        count = _sweep(
-            (w.edges, w.skeleton, w.stimuli),
-            (v.edges, v.skeleton, v.stimuli),
-            empty_sets(n, n),
-            np.tile(np.arange(n, dtype=np.uint16), (2, 1)),
-            empty_sets(2, n),
-            classes,
-            deaths,
+        tally = np.zeros(3, dtype=np.int64)
+        sweep = Sweep(
+            empty_sets(n, n), singletons(n), singletons(n), empty_sets(2, n), deaths, tally
         )
+        classes = empty_classes(n, len(v.edges), max_terms)
+        _run((w.edges, w.skeleton, w.stimuli), (v.edges, v.skeleton, v.stimuli), sweep, classes)
         if not classes.tally[OVERFLOWED]:
             break
         max_terms = 4 * max_terms + 1
-    deaths = deaths[:count]
+    deaths = deaths[: tally[DEAD]]
     born = classes.cells[deaths[:, CELL], END_A : END_B + 1].astype(np.int64)
     return born, deaths[:, KILLER_A : KILLER_B + 1], deaths[:, BY_W] == 1
 
 
 @kernel
-def _sweep(
-    w: tuple[np.ndarray, np.ndarray, np.ndarray],
-    v: tuple[np.ndarray, np.ndarray, np.ndarray],
-    graph: np.ndarray,
-    clusters: np.ndarray,
-    lune: np.ndarray,
-    classes: Classes,
-    deaths: np.ndarray,
-) -> int:
-    """Fill `deaths`, and return their number. Only v's skeleton holds generators that last."""
+def _run(w: Edges, v: Edges, sweep: Sweep, classes: Classes) -> None:
+    """Merge the two lists of edges, w's first among equals, until the last generator is dead."""
     (w_edges, w_skeleton, w_stimuli), (v_edges, v_skeleton, v_stimuli) = w, v
-    a_clusters, x_clusters = clusters[0], clusters[1]
-    i = j = next_skeleton = n_born = n_dead = loops = 0
+    i = j = next_skeleton = 0
     last_birth = v_skeleton[-1] if len(v_skeleton) else -1
-    while i < len(w_edges) and (n_dead < n_born or j <= last_birth):
+    while i < len(w_edges) and (j <= last_birth or sweep.tally[DEAD] < sweep.tally[BORN]):
         w_edge, v_edge = w_edges[i], v_edges[min(j, len(v_edges) - 1)]
         in_w = (j == len(v_edges)) | (length_rank(w_edge) <= length_rank(v_edge))
-        a, b = ends(w_edge if in_w else v_edge)
-        stimuli = w_stimuli if in_w else v_stimuli
-        a, b = stimuli[a], stimuli[b]
         in_skeleton = in_w & (w_skeleton[min(next_skeleton, len(w_skeleton) - 1)] == i)
         i, j, next_skeleton = i + in_w, j + (not in_w), next_skeleton + in_skeleton
-        if in_skeleton:
-            loops += join(a_clusters, a, b)
-
-        harmless = (loops == 0) | (classes.degree[a] + classes.degree[b] == 0)
-        if harmless and first_common(graph, a, b) != NONE:
-            if a_clusters[a] != a_clusters[b] and not contains(graph, a, b):
-                record_path(classes, a, first_common(graph, a, b), b)
-        elif contains(graph, a, b):
-            if in_skeleton:
-                add_edge(classes, a, b)
-                killed = _note_death(deaths, n_dead, reduce_relation(classes), a, b, in_w)
-                n_dead, loops = n_dead + killed, loops - killed
-            if in_w:
-                forget(classes, a, b)
-        else:
-            any_zero, any_doubtful = _open_lune(lune, graph, classes.recorded, a, b)
-            if not (any_zero or any_doubtful):
-                loops -= join(x_clusters, a, b)
-                if not in_w:
-                    record_generator(classes, a, b)
-                    n_born, loops = n_born + 1, loops + 1
-            elif any_doubtful:
-                if not (any_zero or in_w):
-                    record_path(classes, a, _next_part(lune), b)
-                while loops and _flood(lune, graph):
-                    via = _next_part(lune)
-                    add_edge(classes, a, b)
-                    add_edge(classes, a, via)
-                    add_edge(classes, b, via)
-                    killed = _note_death(deaths, n_dead, reduce_relation(classes), a, b, in_w)
-                    n_dead, loops = n_dead + killed, loops - killed
-                if any_zero or in_w:
-                    _forget_lone_sides(graph, classes, a, b)
-        insert_edge(graph, a, b)
-    return n_dead
+        row, column = ends(w_edge if in_w else v_edge)
+        stimuli = w_stimuli if in_w else v_stimuli
+        _meet_edge(sweep, classes, stimuli[row], stimuli[column], in_w, in_skeleton)
 
 
 @inlined
-def _open_lune(
-    lune: np.ndarray, graph: np.ndarray, recorded: np.ndarray, a: int, b: int
-) -> tuple[bool, bool]:
-    """Start a flood of ab's lune from the paths known to be zero, which are as good as joined.
-
-    Returns whether there are such paths, and whether there are others.
-    """
-    zero = others = 0
-    for word in range(graph.shape[1]):
-        common, doubtful = graph[a, word] & graph[b, word], recorded[a, word] | recorded[b, word]
-        lune[UNREACHED, word], lune[UNVISITED, word] = common & doubtful, common
-        zero, others = zero | common & ~doubtful, others | common & doubtful
-    return zero != 0, others != 0
-
-
-@inlined
-def _flood(lune: np.ndarray, graph: np.ndarray) -> bool:
-    """Spread from each stimulus reached. Returns whether some of the lune is out of reach."""
-    spreading = True
-    while spreading:
-        spreading = False
-        for word in range(graph.shape[1]):
-            frontier = lune[UNVISITED, word] & ~lune[UNREACHED, word]
-            lune[UNVISITED, word] ^= frontier
-            while frontier:
-                if not _remove_neighbours(lune, graph, word * 64 + lowest_bit(frontier)):
-                    return False
-                frontier, spreading = frontier & (frontier - 1), True
-    return True
+def _meet_edge(
+    sweep: Sweep, classes: Classes, a: int, b: int, in_w: bool, in_skeleton: bool
+) -> None:
+    """Each edge is met twice: it enters X the first time, and A when it comes from w."""
+    graph = sweep.graph
+    if in_skeleton:
+        sweep.tally[LOOPS] += join(sweep.a_clusters, a, b)
+    no_relation = (sweep.tally[LOOPS] == 0) | (classes.degree[a] + classes.degree[b] == 0)
+    if no_relation and first_common(graph, a, b) != NONE:
+        if sweep.a_clusters[a] != sweep.a_clusters[b] and not contains(graph, a, b):
+            record_path(classes, a, first_common(graph, a, b), b)
+    elif not contains(graph, a, b):
+        _examine_lune(sweep, classes, a, b, in_w)
+    elif in_w:
+        if in_skeleton:  # That the other edges of A are zero follows from earlier relations.
+            _impose(sweep, classes, a, b, in_w)
+        forget(classes, a, b)
+    insert_edge(graph, a, b)
 
 
 @inlined
-def _remove_neighbours(lune: np.ndarray, graph: np.ndarray, stimulus: int) -> bool:
-    left = 0
-    for word in range(graph.shape[1]):
-        lune[UNREACHED, word] &= ~graph[stimulus, word]
-        left |= lune[UNREACHED, word]
-    return left != 0
+def _examine_lune(sweep: Sweep, classes: Classes, a: int, b: int, in_w: bool) -> None:
+    """Give the new edge ab its class, and impose a triangle for each further part of its lune."""
+    any_zero, any_doubtful = open_lune(sweep.lune, sweep.graph, classes.recorded, a, b)
+    if any_doubtful:
+        is_zero = any_zero or in_w
+        if not is_zero:
+            record_path(classes, a, next_part(sweep.lune), b)
+        while sweep.tally[LOOPS] and flood(sweep.lune, sweep.graph):
+            via = next_part(sweep.lune)
+            add_edge(classes, a, via)
+            add_edge(classes, b, via)
+            _impose(sweep, classes, a, b, in_w)
+        if is_zero:
+            _forget_lone_sides(sweep.graph, classes, a, b)
+    elif not any_zero:
+        sweep.tally[LOOPS] -= join(sweep.x_clusters, a, b)
+        if not in_w:
+            record_generator(classes, a, b)
+            sweep.tally[BORN] += 1
+            sweep.tally[LOOPS] += 1
+
+
+@inlined
+def _impose(sweep: Sweep, classes: Classes, a: int, b: int, in_w: bool) -> None:
+    """Close the relation with the edge ab, and note any death that it causes."""
+    add_edge(classes, a, b)
+    killed = reduce_relation(classes)
+    if killed != NONE:
+        death = sweep.deaths[sweep.tally[DEAD]]
+        death[CELL], death[KILLER_A], death[KILLER_B], death[BY_W] = killed, a, b, in_w
+        sweep.tally[DEAD] += 1
+        sweep.tally[LOOPS] -= 1
 
 
 @inlined
 def _forget_lone_sides(graph: np.ndarray, classes: Classes, a: int, b: int) -> None:
-    """The edge ab is zero. If so is a second side of one of its triangles, then so is the third."""
+    """Where the zero edge ab and another side of a triangle are zero, so is the third side."""
     recorded = classes.recorded
     for word in range(graph.shape[1]):
         lone = graph[a, word] & graph[b, word] & (recorded[a, word] ^ recorded[b, word])
@@ -169,19 +156,3 @@ def _forget_lone_sides(graph: np.ndarray, classes: Classes, a: int, b: int) -> N
             via = word * 64 + lowest_bit(lone)
             forget(classes, a if contains(recorded, a, via) else b, via)
             lone &= lone - 1
-
-
-@inlined
-def _next_part(lune: np.ndarray) -> int:
-    """Restart the flood from a stimulus that it missed, and return that stimulus."""
-    stimulus = first_common(lune, UNREACHED, UNREACHED)
-    toggle(lune, UNREACHED, stimulus)
-    return stimulus
-
-
-@inlined
-def _note_death(deaths: np.ndarray, row: int, cell: int, a: int, b: int, in_w: bool) -> bool:
-    if cell != NONE:
-        deaths[row, CELL], deaths[row, BY_W] = cell, in_w
-        deaths[row, KILLER_A], deaths[row, KILLER_B] = a, b
-    return cell != NONE
