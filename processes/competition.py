@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numba.extending import register_jitable
@@ -45,7 +46,7 @@ def compete(
     group_size, n_competing = groups
     winners, k = 0, 0
     while k < len(crossing):
-        winner = np.int64(crossing[k])
+        winner: Any = np.int64(crossing[k])
         k += 1
         if winner < n_competing:
             first = winner - winner % group_size

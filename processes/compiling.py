@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
@@ -13,17 +14,17 @@ Result = TypeVar("Result")
 
 # Kernels allocate nothing, so they go without Numba's reference counting (`_nrt`), which would
 # cost two atomic operations for every array of every call, at every spike.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+kernel: Any = numba.njit(cache=True, nogil=True, **_OPTIONS)
 
 # For the parts of a kernel that run at every spike, where a call would copy dozens of arrays.
-inlined = numba.njit(forceinline=True, error_model="numpy", _nrt=False)
+inlined: Any = numba.njit(forceinline=True, **_OPTIONS)
 
 LANES = 16
 """The single-precision numbers in one cache line, and in the widest vector."""
 
 
-@intrinsic
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     """In a kernel, have the CPU start to fetch `array[index]`. Any index is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -35,6 +36,17 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         builder.call(function, [address, to_read, to_keep, as_data])
 
     return numba.void(array, numba.uint64), generate
+
+
+prefetch: Any = intrinsic(_prefetch)
+
+
+def aligned(values: np.ndarray) -> np.ndarray:
+    """A copy that starts on a cache line, so that no vector has to be read from two."""
+    room = np.empty(values.nbytes + 64, np.uint8)
+    placed = room[-room.ctypes.data % 64 :][: values.nbytes].view(values.dtype)
+    placed[:] = values
+    return placed
 
 
 def thread_count() -> int:

@@ -81,7 +81,7 @@ def _present(circuit: Circuit, batches: list[Spikes], layer: Layer, *learning: L
         kernel, blocks = (kernels.learn, 1) if learning else (kernels.simulate, len(batch))
         steps = int(batch.n_steps.sum())
         states = NeuronState(*(cuda.device_array((blocks, len(a)), a.dtype) for a in one_state))
-        record = kernels.Record(
+        record: Any = kernels.Record(
             counts=cuda.to_device(np.zeros(steps, np.int32)),
             bits=cuda.device_array((steps, -(-n // 8)), np.uint8),
             latest=cuda.device_array((blocks, n), np.uint16),

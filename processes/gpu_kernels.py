@@ -6,6 +6,9 @@ same number of steps, so all of them reach every barrier. The state lives in glo
 leaves the size of a network free of the limit on shared memory.
 """
 
+# numba-cuda annotates its intrinsics as the compiler sees them, not as kernels call them.
+# mypy: disable-error-code="arg-type, attr-defined, call-arg, call-overload, operator"
+
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +17,15 @@ from numba import cuda
 from .competition import overshoot
 from .homeostasis import adapt_threshold
 from .layer import Layer, Learning
-from .lif import NEVER, NeuronConstants, NeuronState, advance_neuron, fire_neuron, rest_neuron
+from .lif import (
+    NEVER,
+    NeuronConstants,
+    NeuronState,
+    drive_neuron,
+    fire_neuron,
+    integrate_neuron,
+    rest_neuron,
+)
 from .normalisation import rescale_factor, rescale_synapse
 from .plastic_synapses import Branch, PlasticSynapses
 from .stdp import add_spike, move_to_bound, pairing_share
@@ -83,7 +94,7 @@ def learn(
 @cuda.jit(cache=True)
 def list_spikes(bits: np.ndarray, offsets: np.ndarray, neuron: np.ndarray) -> None:
     """Turn `Record.bits` into sorted lists, as in `Spikes`. Each thread takes one step."""
-    row = cuda.grid(1)
+    row: int = cuda.grid(1)
     if row < bits.shape[0]:
         place = offsets[row]
         for octet in range(bits.shape[1]):
@@ -131,10 +142,11 @@ def _deliver(synapses: Synapses, spiking: np.ndarray, first: int, arriving: np.n
 
 @device
 def _fire(layer: Layer, state: NeuronState, step: int, record: Record, row: int) -> int:
-    """Integrate what has arrived, let each group choose its winner, and record and count who fires."""
+    """Integrate what has arrived, let the groups compete, and record and count who fires."""
     count, latest = len(state.voltage), record.latest[cuda.blockIdx.x]
     for i in _my_share(count):
-        state.crossed[i] = advance_neuron(layer.constants, state, i, step)
+        drive_neuron(layer.constants, state, i)
+        integrate_neuron(layer.constants, state, i, step)
     cuda.syncthreads()
     for i in _my_share(count):
         winner = _compete(layer.constants, state, layer.groups, i)

@@ -14,7 +14,7 @@ from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
 from .checks import MAX_STEPS, check_step, one_each, require
-from .compiling import kernel
+from .compiling import aligned, kernel
 
 NEVER = -(2**30)
 """The step of the last spike of a neuron that has not fired."""
@@ -84,7 +84,7 @@ class Neurons:
         check_step(dt_ms)
         with np.errstate(divide="ignore"):
             synapse_decay = np.exp(-dt_ms / self.tau_synapse_ms)
-        return NeuronConstants(
+        constants = NeuronConstants(
             membrane_decay=np.exp(-dt_ms / self.tau_membrane_ms).astype(np.float32),
             synapse_decay=synapse_decay.astype(np.float32),
             threshold=self.threshold.astype(np.float32),
@@ -96,6 +96,7 @@ class Neurons:
             .astype(np.int32),
             background=(self.background + _CURRENT_FLOOR).astype(np.float32),
         )
+        return NeuronConstants(*map(aligned, constants))
 
 
 class NeuronConstants(NamedTuple):
@@ -137,7 +138,7 @@ class NeuronState(NamedTuple):
             busy=np.empty(count // 8 + 1, np.uint32),
         )
         return_to_rest(constants, state)
-        return state
+        return cls(*map(aligned, state))
 
 
 @register_jitable
@@ -159,20 +160,24 @@ def is_refractory(step: Any, last_spike: Any, refractory_steps: Any) -> Any:
 
 
 @register_jitable(forceinline=True)
-def advance_neuron(constants: NeuronConstants, state: NeuronState, i: int, step: int) -> bool:
-    """Move neuron `i` on by one step, and say whether it has reached its threshold."""
-    arriving = np.float32(state.arriving[i])
+def drive_neuron(constants: NeuronConstants, state: NeuronState, i: int) -> None:
+    """Take what has arrived at neuron `i` into its current."""
+    decay, background = constants.synapse_decay[i], constants.background[i]
+    state.current[i] = drive(state.current[i], np.float32(state.arriving[i]), decay, background)
     state.arriving[i] = 0.0
-    current = drive(state.current[i], arriving, constants.synapse_decay[i], constants.background[i])
+
+
+@register_jitable(forceinline=True)
+def integrate_neuron(constants: NeuronConstants, state: NeuronState, i: int, step: int) -> None:
+    """Move the voltage of neuron `i` on by one step, and mark whether it is at its threshold."""
     free = integrate(
-        state.voltage[i], current, constants.equilibrium[i], constants.membrane_decay[i]
+        state.voltage[i], state.current[i], constants.equilibrium[i], constants.membrane_decay[i]
     )
     reset = constants.reset[i]
     held = is_refractory(step, state.last_spike[i], constants.refractory_steps[i])
     voltage = reset if held else free
-    state.current[i] = current
     state.voltage[i] = voltage
-    return voltage >= constants.threshold[i]
+    state.crossed[i] = voltage >= constants.threshold[i]
 
 
 @register_jitable(forceinline=True)
@@ -198,20 +203,21 @@ def return_to_rest(constants: NeuronConstants, state: NeuronState) -> None:
 @kernel
 def advance(constants: NeuronConstants, state: NeuronState, step: int, crossing: np.ndarray) -> int:
     """Move every neuron on by one step. List those at threshold in `crossing`, and count them."""
-    crossed = state.crossed
     for i in range(len(state.voltage)):
-        crossed[i] = advance_neuron(constants, state, i, step)
+        drive_neuron(constants, state, i)
+    for i in range(len(state.voltage)):
+        integrate_neuron(constants, state, i, step)
     # Both lists are written in full and grow only where they should, so no branch is mispredicted.
-    octets, n_busy, count = crossed.view(np.uint64), np.uint64(0), np.uint64(0)
+    octets, n_busy, count = state.crossed.view(np.uint64), np.uint64(0), np.uint64(0)
     for octet in range(len(octets)):
         state.busy[n_busy] = octet
         n_busy += np.uint64(octets[octet] != 0)
     for octet in state.busy[:n_busy]:
         for place in range(8):
-            i = np.uint64(8 * octet + place)
-            crossing[count] = i
-            count += crossed[i]
-    return np.int64(count)
+            neuron = np.uint64(8 * octet + place)
+            crossing[count] = neuron
+            count += state.crossed[neuron]
+    return int(np.int64(count))
 
 
 @kernel

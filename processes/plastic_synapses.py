@@ -174,7 +174,7 @@ def _row(branch: Branch, owner: int) -> tuple[int, int]:
 
 
 @inlined
-def _whole_vectors(length: int) -> int:
+def _whole_vectors(length: np.uint64) -> np.uint64:
     return (length + np.uint64(LANES - 1)) // np.uint64(LANES) * np.uint64(LANES)
 
 

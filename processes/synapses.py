@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .compiling import LANES, kernel, prefetch
+from .compiling import LANES, inlined, kernel, prefetch
 from .spikes import MAX_CHANNELS
 
 
@@ -41,10 +41,7 @@ def deliver(synapses: Synapses, spiking: np.ndarray, first: int, arriving: np.nd
     start, target, weight = synapses
     for n, channel in enumerate(spiking):
         if n + 1 < len(spiking):
-            following = start[first + spiking[n + 1]]
-            for ahead in range(0, 128, LANES):  # Past that, the CPU sees the pattern by itself.
-                prefetch(target, following + np.uint64(ahead))
-                prefetch(weight, following + np.uint64(ahead))
+            _fetch_row(synapses, start[first + spiking[n + 1]])
         begin, end = start[first + channel], start[first + channel + 1]
         if end - begin == np.uint64(len(arriving)):  # It reaches every neuron, so this vectorises.
             for i in range(end - begin):
@@ -52,3 +49,12 @@ def deliver(synapses: Synapses, spiking: np.ndarray, first: int, arriving: np.nd
         else:
             for k in range(begin, end):
                 arriving[target[k]] += weight[k]
+
+
+@inlined
+def _fetch_row(synapses: Synapses, begin: int) -> None:
+    """Ask for the first 128 synapses of a row. Past those, the CPU sees the pattern by itself."""
+    for ahead in range(0, 128, LANES):
+        prefetch(synapses.weight, begin + np.uint64(ahead))
+    for ahead in range(0, 128, 2 * LANES):
+        prefetch(synapses.target, begin + np.uint64(ahead))
