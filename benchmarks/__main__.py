@@ -27,7 +27,8 @@ def main() -> int:
     threads = numba.config.NUMBA_NUM_THREADS
     for variable in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[variable] = str(threads)
-    print(f"{platform.platform()}, Python {platform.python_version()}, {threads} threads\n")
+    print(f"{platform.platform()}, Python {platform.python_version()}, {threads} threads.")
+    print("Memory is the most that a call adds to its process, which holds the inputs.\n")
     print_row(*COLUMNS.split("|"))
     print_row(*["---"] * len(COLUMNS.split("|")))
     all_agree = True
@@ -39,21 +40,23 @@ def main() -> int:
 
 
 def cells(row: Comparison) -> list[str]:
-    ratio = "" if row.theirs is None else f"{figure(row.theirs.seconds / row.ours.seconds)}×"
+    ours, theirs = row.ours, row.theirs
+    if theirs is None:
+        return [row.case, duration(ours), "", "", "", memory(ours), "", ""]
+    bound = "" if theirs.finished else "over "
+    ratio = f"{bound}{figure(theirs.seconds / ours.seconds)}×"
     agree = "" if row.agree is None else "yes" if row.agree else "**NO**"
-    times = [duration(row.ours), row.peer, duration(row.theirs), ratio]
-    return [row.case, *times, memory(row.ours), memory(row.theirs), agree]
+    times = [duration(ours), row.peer, bound + duration(theirs), ratio]
+    return [row.case, *times, memory(ours), memory(theirs), agree]
 
 
-def duration(measured: Measurement | None) -> str:
-    if measured is None:
-        return ""
+def duration(measured: Measurement) -> str:
     seconds = measured.seconds
     return f"{figure(seconds * 1000)} ms" if seconds < 1 else f"{figure(seconds)} s"
 
 
-def memory(measured: Measurement | None) -> str:
-    return "" if measured is None else f"{measured.peak_bytes / 1e6:,.0f} MB"
+def memory(measured: Measurement) -> str:
+    return f"{measured.peak_bytes / 1e6:,.0f} MB" if measured.finished else ""
 
 
 def figure(value: float) -> str:

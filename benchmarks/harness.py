@@ -25,6 +25,7 @@ class Measurement:
     seconds: float
     peak_bytes: int
     result: Any
+    finished: bool = True  # Otherwise it was stopped, and `seconds` is a lower bound.
 
     def times(self, factor: float) -> "Measurement":
         """The estimate for `factor` times the work. Say so in the peer's name."""

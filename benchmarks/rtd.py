@@ -1,12 +1,17 @@
 """Exact RTD, from two raw matrices to the value, beside ripser and giotto-ph."""
 
+from functools import cache, partial
+
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
-from lava_rsnn.analysis import rtd
+from lava_rsnn import load_dataset, train
+from lava_rsnn.analysis import DISTANCES, five_layers, rtd
 
 from .harness import Comparison, call_isolated, measure
-from .peers.persistence import measure_giotto, measure_ripser
+from .peers.persistence import load_giotto, load_ripser, measure_rtd
+
+GIOTTO = ["giotto-ph", "scikit-learn<1.6"]
 
 
 def euclidean(*clouds):
@@ -48,8 +53,20 @@ def eight_levels(n, rng):
     return [np.ceil(8 * matrix / matrix.max()) for matrix in euclidean(*rng.random((2, n, 3)))]
 
 
-def eight_random_values(n, rng):
-    return [np.ceil(8 * matrix) for matrix in random_matrices(n, rng)]
+@cache
+def bottlenecks():
+    """The spikes in L3 of HRSNN and of MRSNN, for all 1,797 digits."""
+    digits, both = load_dataset("digits"), []
+    for model in ("hrsnn", "mrsnn"):
+        traces = train(model, digits).network.record(digits, np.arange(len(digits.labels)))
+        layers = five_layers(traces.wiring.weights, traces.wiring.encoding, traces.wiring.decoding)
+        both.append(traces.select(neurons=layers.l3))
+    return both
+
+
+def real_traces(distance, n, rng):
+    trials = rng.permutation(bottlenecks()[0].n_trials)[:n]
+    return [DISTANCES[distance](traces.select(trials=trials)) for traces in bottlenecks()]
 
 
 INPUTS = {
@@ -60,16 +77,39 @@ INPUTS = {
     "ring and line": ring_and_line,
     "random matrices": random_matrices,
     "spike counts, many ties": spike_counts,
-    "3-D in 8 levels": eight_levels,
-    "8 random values": eight_random_values,
+    "only 8 distinct values": eight_levels,
+    "real traces, Wasserstein": partial(real_traces, "wasserstein"),
+    "real traces, state": partial(real_traces, "state"),
+}
+# At N = 2,000 the peers need minutes for some of these. Each is stopped after so many seconds.
+LARGE = {
+    "uniform 2-D": 12,
+    "Gaussian 64-D": 12,
+    "spike counts, many ties": 12,
+    "real traces, Wasserstein": 60,
 }
 
 
 def comparisons(quick):
-    for name, make in INPUTS.items():
-        w, v = make(500, np.random.default_rng(0))
-        ours = measure(rtd, w, v, warm_up=True)
-        peers = {"ripser": measure_ripser(w, v)}
-        peers["giotto-ph"] = call_isolated(["giotto-ph", "scikit-learn<1.6"], measure_giotto, w, v)
-        for peer, theirs in peers.items():
-            yield Comparison(name, ours, peer, theirs, np.isclose(ours.result, theirs.result))
+    if quick:
+        yield from beside_peers("Gaussian 64-D", 500)
+        return
+    for name in INPUTS:
+        yield from beside_peers(name, 500)
+    for name, limit_seconds in LARGE.items():
+        yield from beside_peers(name, 2000, limit_seconds)
+    for name in ("uniform 2-D", "Gaussian 64-D"):
+        ours = measure(rtd, *INPUTS[name](10_000, np.random.default_rng(0)))
+        yield Comparison(f"{name}, N = 10,000, with 1,600 MB of input", ours)
+
+
+def beside_peers(name, n, limit_seconds=60):
+    w, v = INPUTS[name](n, np.random.default_rng(0))
+    ours = measure(rtd, w, v, warm_up=True)
+    peers = {
+        "ripser": measure_rtd(load_ripser, w, v, limit_seconds),
+        "giotto-ph": call_isolated(GIOTTO, measure_rtd, load_giotto, w, v, limit_seconds),
+    }
+    for peer, theirs in peers.items():
+        agree = np.isclose(ours.result, theirs.result) if theirs.finished else None
+        yield Comparison(f"{name}, N = {len(w):,}", ours, peer, theirs, agree)

@@ -1,10 +1,15 @@
 """RTD by its definition, on any library that computes Vietoris-Rips barcodes."""
 
 import os
+import signal
+import time
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 
 import numpy as np
 
-from ..harness import measure
+from ..harness import Measurement, measure
 
 
 def doubled_matrices(w, v):
@@ -13,26 +18,42 @@ def doubled_matrices(w, v):
     return [np.block([[0 * a, a], [a, np.minimum(w, v)]]).astype(np.float32) for a in (w, v)]
 
 
-def mean_length(diagrams):
-    return np.mean([np.diff(diagram[1].astype(float)).sum() for diagram in diagrams])
+def load_ripser(threads):
+    from ripser import ripser
+
+    return partial(ripser, distance_matrix=True)
 
 
-def measure_giotto(w, v):
+def load_giotto(threads):
     """Its edge collapser is left off: on these matrices it is many times slower."""
     from gph import ripser_parallel
 
-    def rtd(matrices):
-        settings = {"metric": "precomputed", "n_threads": int(os.environ["OMP_NUM_THREADS"])}
-        return mean_length(ripser_parallel(matrix, **settings)["dgms"] for matrix in matrices)
-
-    return measure(rtd, doubled_matrices(w, v))
+    return partial(ripser_parallel, metric="precomputed", n_threads=threads)
 
 
-def measure_ripser(w, v):
-    """It has one thread, and holds the GIL."""
-    from ripser import ripser
+def measure_direction(load, threads, limit_seconds, matrix):
+    persistence = load(threads)
+    signal.alarm(limit_seconds)  # Ends this process, even inside the library's own code.
+    measured = measure(lambda: np.diff(persistence(matrix)["dgms"][1].astype(float)).sum())
+    signal.alarm(0)
+    return measured
 
-    def rtd(matrices):
-        return mean_length(ripser(matrix, distance_matrix=True)["dgms"] for matrix in matrices)
 
-    return measure(rtd, doubled_matrices(w, v))
+def measure_rtd(load, w, v, limit_seconds):
+    """A process for each direction, which uses two cores better than either library does."""
+    threads = int(os.environ["OMP_NUM_THREADS"])
+    processes, start = min(threads, 2), time.perf_counter()
+    direction = partial(measure_direction, load, threads // processes, limit_seconds)
+    try:
+        with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
+            both = list(pool.map(direction, doubled_matrices(w, v)))
+    except BrokenProcessPool:
+        if time.perf_counter() - start < limit_seconds:
+            raise
+        return Measurement(limit_seconds, 0, None, finished=False)
+    in_time, in_memory = (max, sum) if processes == 2 else (sum, max)
+    return Measurement(
+        in_time(one.seconds for one in both),
+        in_memory(one.peak_bytes for one in both),
+        np.mean([one.result for one in both]),
+    )
