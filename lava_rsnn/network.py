@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from lava_rsnn.analysis import Traces, Wiring
+from lava_rsnn.analysis import Layers, Traces, Wiring, five_layers
 from lava_rsnn.backends import BackendName, load_backend
 from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.datasets.settings import DataSettings
@@ -73,6 +73,13 @@ class Network:
             sparse.csr_array(circuit.recurrent_weights.multiply(effect[:, None])),
             encoding=np.sqrt(circuit.input_weights.power(2).sum(axis=1)).ravel() * effect,
             decoding=decoding,
+        )
+
+    def layers(self, synapse_share: float | None = None) -> Layers:
+        """The network read as five layers, from that share of its strongest synapses."""
+        wiring = self.wiring
+        return five_layers(
+            wiring.weights, wiring.encoding, wiring.decoding, synapse_share=synapse_share
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -8,8 +8,10 @@ import typer
 from lava_rsnn.analysis import InputError
 
 from .compare import compare
+from .export import export
 from .info import info
 from .layers import layers
+from .study import study
 from .terminal import note
 
 app = typer.Typer(
@@ -25,9 +27,11 @@ def about() -> None:
     """Train recurrent spiking networks, and measure how their representations differ."""
 
 
+app.command()(study)
 app.command()(compare)
 app.command()(layers)
 app.command()(info)
+app.command()(export)
 
 
 def main() -> None:

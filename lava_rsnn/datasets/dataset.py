@@ -75,3 +75,7 @@ class Dataset:
         sides = np.array(self.sensor[:2])
         places = (np.indices(self.sensor)[:2].reshape(2, -1).T + 0.5) / sides
         return places[:, sides > 1]
+
+    def sample(self, stimuli: np.ndarray, limit: int) -> np.ndarray:
+        """At most `limit` of the `stimuli`, in order, and always the same ones."""
+        return np.sort(np.random.default_rng(0).permutation(stimuli)[:limit])

@@ -1,7 +1,8 @@
 """Training BPRSNN by surrogate-gradient backpropagation through time."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -14,20 +15,12 @@ from lava_rsnn.readout import accuracy
 
 from .blueprint import Blueprint
 from .classifier import Classifier, SlayerClassifier
+from .fitting import Handover
 from .settings import Recipe
 from .streams import stream
 from .unsupervised import present
 
 _MAX_GRADIENT_NORM = 1.0
-
-
-@dataclass(frozen=True)
-class Handover:
-    """Validation accuracy with the same linear layer, before and after leaving the trainer."""
-
-    trainer: str
-    in_trainer: float
-    in_engine: float
 
 
 def train_backprop(
@@ -43,12 +36,11 @@ def train_backprop(
     phases = [(recipe.stdp.warm_up + recipe.stdp.settle, None)]
     circuit = present(circuit, dataset.spikes[dataset.train], phases, recipe, seed)
     blueprint, settings = replace(blueprint, circuit=circuit), recipe.backprop
-    rng, classes = stream(seed, "backprop"), torch.from_numpy(dataset.classes)
+    rng, classes = stream(seed, "batches"), torch.from_numpy(dataset.classes)
 
-    with torch.random.fork_rng(devices=[0] if recipe.backend == "cuda" else []):
-        torch.manual_seed(seed)
+    with _one_torch_thread():
         kind = SlayerClassifier if has_lava() else Classifier
-        classifier = kind(blueprint, dataset.spikes, len(dataset.class_names), recipe)
+        classifier = kind(blueprint, dataset.spikes, len(dataset.class_names), recipe, seed)
         classifier.to(_device(recipe))
         epochs = [
             _batches(dataset, dataset.train, settings.batch_size, rng)
@@ -72,6 +64,17 @@ def train_backprop(
     return network, Handover(
         classifier.trainer, accuracy(scores, truth), network.readout.accuracy(states, truth)
     )
+
+
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    """The time loop has its own threads, and torch's would make sums depend on their number."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _device(recipe: Recipe) -> str:

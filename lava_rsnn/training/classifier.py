@@ -11,6 +11,7 @@ from lava_rsnn.readout import Decoder, Readout
 
 from .blueprint import Blueprint
 from .settings import Recipe
+from .streams import stream
 from .time_loop import spike_counts
 
 TrainingStep = Callable[[torch.Tensor, torch.Tensor], object]
@@ -25,7 +26,7 @@ class Classifier(nn.Module):
     trainer = "torch"
 
     def __init__(
-        self, blueprint: Blueprint, stimuli: Spikes, n_classes: int, recipe: Recipe
+        self, blueprint: Blueprint, stimuli: Spikes, n_classes: int, recipe: Recipe, seed: int
     ) -> None:
         super().__init__()
         self.start, self.stimuli, self.settings = blueprint.circuit, stimuli, recipe.backprop
@@ -38,7 +39,7 @@ class Classifier(nn.Module):
         self.synapses = nn.Parameter(torch.from_numpy(self.start.weights.data) / self.unit)
         # Brings the state of a neuron at the target rate to 1.
         self.gain = float(np.sqrt(1000 * self.decoder.windows / self.target_rate_hz))
-        self.dropout = nn.Dropout(self.settings.dropout)
+        self.rng = stream(seed, "dropout")
         self.head = self.linear_layer(self.decoder.windows * len(blueprint.read), n_classes)
         nn.init.zeros_(self.head.weight)
 
@@ -60,9 +61,10 @@ class Classifier(nn.Module):
         smooth = torch.sqrt(read + _COUNT_OFFSET)
         roots = smooth + (torch.sqrt(read) - smooth).detach()
         states = (self.gain * roots / torch.sqrt(duration_ms)).flatten(1) - 1
-        return self.scores(self.dropout(states)), (
-            rates_hz / self.target_rate_hz - 1
-        ).square().mean()
+        if self.training:
+            kept = self.rng.random(states.shape, np.float32) >= self.settings.dropout
+            states = states * states.new_tensor(kept) / (1 - self.settings.dropout)
+        return self.scores(states), (rates_hz / self.target_rate_hz - 1).square().mean()
 
     def training_step(self, optimiser: torch.optim.Optimizer) -> TrainingStep:
         """The function that learns from one batch of stimulus numbers and their classes."""

@@ -37,6 +37,15 @@ class Fit:
     test_accuracy: float
 
 
+@dataclass(frozen=True)
+class Handover:
+    """BPRSNN's validation accuracy with its own linear layer, in its trainer and in the engine."""
+
+    trainer: str
+    in_trainer: float
+    in_engine: float
+
+
 def fit_readout(states: np.ndarray, dataset: Dataset) -> Fit:
     """The best of ridge and logistic regression, given the state of each of a dataset's stimuli."""
     classes, train, validation = dataset.classes, dataset.train, dataset.validation

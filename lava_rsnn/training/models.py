@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -14,12 +14,9 @@ from lava_rsnn.network import Network
 from lava_rsnn.readout import Decoder
 
 from .blueprint import draw_blueprint
-from .fitting import Fit, fit_readout
+from .fitting import Fit, Handover, fit_readout
 from .settings import NetworkModel, Recipe
 from .unsupervised import draw_plasticity, train_unsupervised
-
-if TYPE_CHECKING:
-    from .backprop import Handover
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +25,7 @@ class Trained:
 
     network: Network
     fit: Fit
-    handover: "Handover | None" = None
+    handover: Handover | None = None
 
 
 def train(

@@ -1,6 +1,6 @@
 """Everything that decides how a network is built and trained."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -142,3 +142,19 @@ class Recipe(Section):
     stdp: STDPSettings = STDPSettings()
     backprop: BackpropSettings = BackpropSettings()
     readout: ReadoutSettings = ReadoutSettings()
+
+    def affecting(self, model: Model) -> dict[str, Any]:
+        """The settings that a model depends on. Where these agree, so do the results."""
+        settings = self.model_dump(mode="json")
+        used = {"readout": settings["readout"]}
+        if model != "input":
+            used |= {name: settings[name] for name in ("backend", "network")}
+            used["neuron_spread"] = self.heterogeneity.spread("neurons")
+            used["schedule"] = self.stdp.warm_up, self.stdp.presentations, self.stdp.settle
+        if model in ("hrsnn", "mrsnn"):
+            used["stdp"] = settings["stdp"]
+        if model == "hrsnn":
+            used["synapse_spread"] = self.heterogeneity.spread("synapses")
+        if model == "bprsnn":
+            used["backprop"] = settings["backprop"]
+        return used

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-Purpose = Literal["neurons", "graph", "order", "rule", "backprop", "lesions"]
+Purpose = Literal["neurons", "graph", "order", "rule", "batches", "dropout", "lesions"]
 
 
 def stream(seed: int, purpose: Purpose) -> np.random.Generator:

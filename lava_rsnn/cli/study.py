@@ -1,0 +1,69 @@
+"""`lava-rsnn study`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .terminal import note, print_table, say, track
+
+
+def study(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[STUDY.toml]", help="Settings. Flags override them.")
+    ] = None,
+    dataset: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="digits (default), fsdd, nmnist, shd, cifar10dvs, spikes."
+        ),
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="The dataset's folder, or your file of labelled spikes.")
+    ] = None,
+    neurons: Annotated[int | None, typer.Option(metavar="N", help="500 by default.")] = None,
+    repeats: Annotated[int | None, typer.Option(metavar="K", help="3 by default.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="S", help="The first repeat's seed.")] = None,
+    backend: Annotated[str | None, typer.Option(metavar="NAME", help="cpu, lava or cuda.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Jobs at once. By default, one a core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask scheduler.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Results, and work to resume.")] = Path(
+        "results"
+    ),
+) -> None:
+    """Train HRSNN, MRSNN, BPRSNN and the controls, and compare their representations."""
+    from lava_rsnn.study.settings import read_study
+
+    flags = {
+        "data.name": dataset or ("spikes" if data and data.is_file() else None),
+        "data.path": data,
+        "network.neurons": neurons,
+        "repeats": repeats,
+        "seed": seed,
+        "backend": backend,
+    }
+    settings = read_study(file, {name: value for name, value in flags.items() if value is not None})
+
+    from lava_rsnn.processes import LAVA_INSTALL, has_lava
+    from lava_rsnn.report import study_tables
+    from lava_rsnn.report.study_page import answer
+    from lava_rsnn.study.experiment import run_study
+
+    if "bprsnn" in settings.models and not has_lava():
+        note(f"Without Lava, BPRSNN trains without its SLAYER wrapper. To add it: {LAVA_INSTALL}")
+    results = run_study(settings, out, workers=workers, scheduler=scheduler, track=track)
+
+    print_table(study_tables.accuracy_table(results), "Accuracy")
+    if results.divergences:
+        title = f"RTD of the Wasserstein distances, N = {len(results.data.compared)}"
+        print_table(study_tables.divergence_table(results, "wasserstein"), title)
+    say()
+    for verdict in results.verdicts:
+        say(f"{verdict.claim}: {verdict.finding}. {verdict.evidence}")
+    for paragraph in answer(results):
+        say(f"\n{paragraph}")
+    note(f"Report: {out / 'report.html'}")

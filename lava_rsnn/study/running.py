@@ -1,0 +1,98 @@
+"""Running the jobs that are not done yet: in this process, in several, or on a Dask cluster."""
+
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Executor, as_completed
+
+import numba
+import psutil
+from joblib.externals.loky import ProcessPoolExecutor
+
+from lava_rsnn.analysis import InputError, Track
+from lava_rsnn.extras import import_extra
+
+from .jobs import Job
+
+Ending = tuple[Job, BaseException | None]
+
+_BYTES_PER_WORKER = 2 * 2**30
+_CONNECT_TIMEOUT_S = 10
+# Workers that sit idle this long leave, so none outlives a study that was killed.
+_IDLE_TIMEOUT_S = 5
+
+
+def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None, track: Track) -> None:
+    """Run every job that is not in its store. A failure is raised once all others have ended."""
+    distinct = {job.key: job for job in jobs}.values()
+    waiting = [job for job in distinct if not job.is_done]
+    if not waiting:
+        return
+    waiting.sort(
+        key=lambda job: (job.model != "bprsnn", -job.recipe.network.neurons)
+    )  # Longest first.
+    workers = min(workers or _default_workers(), len(waiting))
+    if scheduler:
+        endings = _on_dask(waiting, scheduler)
+    elif workers > 1:
+        endings = _in_processes(waiting, workers)
+    else:
+        endings = (_here(job, track) for job in waiting)
+
+    stored = len(distinct) - len(waiting)
+    description = f"Training {len(waiting)} models" + f", as {stored} are stored" * bool(stored)
+    failures = [(job, error) for job, error in track(endings, description, len(waiting)) if error]
+    for job, error in failures:
+        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        raise InputError(
+            f"{len(failures)} of {len(distinct)} jobs failed; the others are stored for the next "
+            f"run. The first was {job.model} with seed {job.seed}: {cause}"
+        ) from error
+    if not all(job.is_done for job in waiting):
+        raise InputError(
+            f"The workers do not share the folder {waiting[0].store} with this machine."
+        )
+
+
+def _cores() -> int:
+    return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+
+def _default_workers() -> int:
+    return max(1, min(_cores(), psutil.virtual_memory().available // _BYTES_PER_WORKER))
+
+
+def _here(job: Job, track: Track) -> Ending:
+    try:
+        job.run(track)
+    except Exception as error:
+        return job, error
+    return job, None
+
+
+def _in_processes(jobs: list[Job], workers: int) -> Iterator[Ending]:
+    """A worker that dies takes its pool along, so the jobs left in it each get one of their own."""
+    threads = {"NUMBA_NUM_THREADS": str(max(1, _cores() // workers))}
+    pool = ProcessPoolExecutor(workers, timeout=_IDLE_TIMEOUT_S, env=threads)
+    try:
+        for job, error in _endings(pool, jobs):
+            if isinstance(error, BrokenExecutor) and len(jobs) > 1:
+                yield from _in_processes([job], 1)
+            else:
+                yield job, error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _on_dask(jobs: list[Job], address: str) -> Iterator[Ending]:
+    """Dask itself gives the jobs of a lost worker to another."""
+    distributed = import_extra("distributed", "dask", "Studies on a scheduler")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}.") from error
+    with client:
+        yield from _endings(client.get_executor(pure=False), jobs)
+
+
+def _endings(executor: Executor, jobs: list[Job]) -> Iterator[Ending]:
+    futures = {executor.submit(Job.run, job): job for job in jobs}
+    return ((futures[future], future.exception()) for future in as_completed(futures))
