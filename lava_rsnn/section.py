@@ -3,7 +3,15 @@
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
 
 from lava_rsnn.analysis import InputError
 
@@ -39,6 +47,16 @@ class Section(BaseModel):
             if name in values and isinstance(field.default, Section):
                 complete[name] = field.default.completing(values[name])
         return complete
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_truth_as_number(cls, value: Any, about: ValidationInfo) -> Any:
+        if (
+            isinstance(value, bool)
+            and cls.model_fields[str(about.field_name)].annotation is not bool
+        ):
+            raise PydanticCustomError("truth_value", "Input is not a switch")
+        return value
 
     def completing(self, given: Any) -> Any:
         """What was `given` for a section whose default this is, with the gaps filled."""

@@ -38,6 +38,7 @@ def parameter_figure(networks: dict[str, Network]) -> Figure:
                 ax.stairs(counts / len(each), edges, **style)
             else:
                 ax.axvline(each[0], linestyle="--", linewidth=1, **style)
+        ax.set_ylim(bottom=0)
         ax.locator_params(nbins=3)
     for ax in axes[::4]:
         ax.set_ylabel("share")

@@ -35,9 +35,8 @@ def study_page(results: Results, views: Views) -> str:
 
 def answer(results: Results) -> list[str]:
     """The main findings in plain words, a paragraph each."""
-    return [
-        paragraph for paragraph in (_on_bottlenecks(results), _on_accuracy(results)) if paragraph
-    ]
+    paragraphs = _on_bottlenecks(results), _on_confound(results), _on_accuracy(results)
+    return [paragraph for paragraph in paragraphs if paragraph]
 
 
 def _on_bottlenecks(results: Results) -> str:
@@ -48,14 +47,32 @@ def _on_bottlenecks(results: Results) -> str:
         return ""
     if len(results.seeds) < 3:
         return "It takes at least 3 repeats to tell learning rules apart from seeds."
-    named = [
-        (differs(each.seeds), " and ".join(map(TITLES.__getitem__, each.models))) for each in cells
+    apart = [each.models for each in cells if differs(each.seeds)]
+    alike = [each.models for each in cells if not differs(each.seeds)]
+    sentences = [
+        f"At the bottleneck, {_in_words(apart)}, by more than seeds do." * bool(apart),
+        f"There is no evidence that {_in_words(alike)}." * bool(alike),
     ]
-    apart, alike = ([name for found, name in named if found == wanted] for wanted in (True, False))
-    if not apart:
-        return "At the bottleneck, no two models were shown to differ by more than their seeds do."
-    text = f"At the bottleneck, these differ by more than their seeds do: {'; '.join(apart)}."
-    return text + f" No such difference was shown for {'; '.join(alike)}." * bool(alike)
+    return " ".join(sentences).strip()
+
+
+def _in_words(pairs: list[tuple[str, str]]) -> str:
+    """Such as "BPRSNN differs from MRSNN and HRSNN, and MRSNN from HRSNN"."""
+    others: dict[str, list[str]] = {}
+    for first, second in pairs:
+        others.setdefault(TITLES[first], []).append(TITLES[second])
+    clauses = [f"{first} from {' and '.join(rest)}" for first, rest in others.items()]
+    return ", and ".join(clauses).replace(" from", " differs from", 1)
+
+
+def _on_confound(results: Results) -> str:
+    cells = [each for each in results.divergences if "bprsnn" in each.models]
+    if results.settings["network"]["group_size"] == 1 or not any(differs(d.seeds) for d in cells):
+        return ""
+    return (
+        "BPRSNN also lacks the others' winner-take-all, so its difference need not come from its "
+        "learning rule. The setting network.group_size = 1 takes that away from all."
+    )
 
 
 def _on_accuracy(results: Results) -> str:
@@ -76,13 +93,15 @@ def _portraits(first: dict[str, View]) -> dict:
         for model, view in shown.items()
         if ("L3", "wasserstein") in view.distances
     }
+    pairs = [pair for pair in PAIRS if set(pair) <= bottlenecks.keys()]
+    both_ways = [rtd_barcodes(bottlenecks[a], bottlenecks[b]) for a, b in pairs]
     barcodes = {
-        f"{TITLES[a]} against {TITLES[b]}": (bars.births, bars.deaths)
-        for pair in PAIRS
-        if set(pair) <= bottlenecks.keys()
-        for (a, b), bars in zip(
-            [pair], rtd_barcodes(*map(bottlenecks.__getitem__, pair)), strict=False
+        " against ".join(map(TITLES.__getitem__, pair[::order])): (
+            bars[way].births,
+            bars[way].deaths,
         )
+        for way, order in enumerate([1, -1])
+        for pair, bars in zip(pairs, both_ways, strict=True)
     }
     diagrams = thread_map(persistence_diagrams, [each.matrix for each in bottlenecks.values()])
     embeddings = {

@@ -13,7 +13,7 @@ from lava_rsnn.analysis import (
 )
 
 from .results import Ensembles
-from .views import View, filtration_of
+from .views import View, distances_in
 
 SIZE = 3
 
@@ -59,4 +59,4 @@ def ensembles(views: list[View]) -> Ensembles | None:
 def _on_validation(view: View) -> Filtration | None:
     job = view.job
     stimuli = job.dataset.sample(job.dataset.validation, len(job.recorded))
-    return filtration_of(job.network().record(job.dataset, stimuli).select(neurons=view.layers.l5))
+    return distances_in(job.network().record(job.dataset, stimuli), view.layers.l5)

@@ -19,7 +19,7 @@ from lava_rsnn.analysis import (
 
 from .jobs import Job
 from .results import Divergence, Epoch, LayerQuality
-from .views import COMPARED_LAYERS, Views, Way, filtration_of
+from .views import COMPARED_LAYERS, Views, Way, distances_in
 
 PAIRS = (("bprsnn", "mrsnn"), ("bprsnn", "hrsnn"), ("mrsnn", "hrsnn"), ("hrsnn", "frozen"))
 """The paper's three pairs, and our control."""
@@ -72,6 +72,7 @@ def layer_qualities(views: Views) -> list[LayerQuality]:
             inhibitory = [
                 float(np.mean(output[view.layers[layer]] < 0))
                 for view, output in zip(repeats, outputs, strict=True)
+                if len(view.layers[layer])
             ]
             qualities.append(LayerQuality(model, layer, accuracy, inhibitory))
     return qualities
@@ -85,7 +86,7 @@ def epochs(views: Views, track: Track) -> list[Epoch]:
 
     def measure(epoch: int) -> Epoch:
         def distance(pair: tuple[Job, Filtration | None]) -> float | None:
-            own, reference = filtration_of(pair[0].bottleneck_after(epoch)), pair[1]
+            own, reference = distances_in(pair[0].bottleneck_after(epoch)), pair[1]
             return rtd(own, reference) if own and reference else None
 
         values = thread_map(distance, zip(jobs, references, strict=False))

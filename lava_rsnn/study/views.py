@@ -36,24 +36,25 @@ Views = dict[str, list[View]]
 def view_of(job: Job, every_way: bool) -> View:
     """The Wasserstein distances, and with `every_way` the other two."""
     traces, layers = job.traces(), job.network().layers()
-    matrices: dict[tuple[str, Way], np.ndarray] = {}
+    distances: dict[tuple[str, Way], Filtration | None] = {}
     embeddings = {}
     for layer in COMPARED_LAYERS:
-        population = traces.select(neurons=layers[layer])
-        direct = matrices[layer, "wasserstein"] = DISTANCES["wasserstein"](population)
-        if every_way and filtration_of(direct):
-            points = embeddings[layer] = tsne(direct, job.seed)
-            matrices[layer, "t-SNE"] = cdist(points, points)
-            matrices[layer, "state"] = DISTANCES["state"](population)
-    prepared = {key: filtration_of(matrix) for key, matrix in matrices.items()}
-    return View(job, layers, {key: each for key, each in prepared.items() if each}, embeddings)
+        direct = distances[layer, "wasserstein"] = distances_in(traces, layers[layer])
+        if every_way and direct:
+            points = embeddings[layer] = tsne(direct.matrix, job.seed)
+            distances[layer, "t-SNE"] = Filtration(cdist(points, points))
+            distances[layer, "state"] = distances_in(traces, layers[layer], "state")
+    return View(job, layers, {key: each for key, each in distances.items() if each}, embeddings)
 
 
-def filtration_of(distances: np.ndarray | Traces) -> Filtration | None:
-    """A matrix, or the Wasserstein distances of traces, ready for RTD. None if nearly all are 0."""
-    if isinstance(distances, Traces):
-        distances = DISTANCES["wasserstein"](distances)
+def distances_in(
+    traces: Traces, neurons: np.ndarray | None = None, distance: str = "wasserstein"
+) -> Filtration | None:
+    """The distances between stimuli in these neurons, ready for RTD. None if they are silent."""
+    if neurons is not None and not len(neurons):
+        return None
+    matrix = DISTANCES[distance](traces.select(neurons=neurons))
     try:
-        return Filtration(distances)
+        return Filtration(matrix)
     except InputError:
         return None

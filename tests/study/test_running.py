@@ -1,0 +1,83 @@
+"""However its jobs are run or interrupted, a study ends with the same results."""
+
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from lava_rsnn import read_study, run_study
+
+
+def study(file, out, *flags, threads=2):
+    command = [sys.executable, "-m", "lava_rsnn", "study", file, "--out", out, *flags]
+    environment = os.environ | {"NUMBA_NUM_THREADS": str(threads), "OMP_NUM_THREADS": str(threads)}
+    return psutil.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def results_of(process, out):
+    _, errors = process.communicate(timeout=240)
+    assert process.returncode == 0, errors.decode()
+    return (out / "results.json").read_bytes()
+
+
+def wait_for_a_job(out, process):
+    while not any(out.glob("store/*/outcome.h5")):
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.01)
+
+
+@pytest.fixture(scope="module")
+def unbroken(study_file, tmp_path_factory):
+    out = tmp_path_factory.mktemp("unbroken")
+    return results_of(study(study_file, out, threads=1), out)
+
+
+def test_killed_midway_and_restarted_on_two_threads(study_file, tmp_path, unbroken):
+    first = study(study_file, tmp_path)
+    wait_for_a_job(tmp_path, first)
+    workers = first.children(recursive=True)
+    first.kill()
+    first.communicate(timeout=60)  # Returns once every worker has let go of the pipes.
+    assert workers
+    assert not (tmp_path / "results.json").exists()
+    assert results_of(study(study_file, tmp_path, "--workers", "1"), tmp_path) == unbroken
+
+
+def test_a_local_worker_is_killed(study_file, tmp_path):
+    file = study_file.with_name("quick.toml")
+    file.write_text(study_file.read_text() + 'models = ["hrsnn", "frozen"]\nrepeats = 1')
+    process = study(file, tmp_path / "broken")
+    while not (workers := [p for p in process.children() if "LokyProcess" in str(p.cmdline())]):
+        assert process.poll() is None
+        time.sleep(0.01)
+    workers[0].kill()
+    expected = run_study(read_study(file), tmp_path / "whole", workers=1)
+    assert results_of(process, tmp_path / "broken") == expected.to_json()
+
+
+def test_one_of_two_dask_workers_is_killed(study_file, tmp_path, unbroken):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=2, **options) as cluster:
+        process = study(study_file, tmp_path, "--scheduler", cluster.scheduler_address)
+        wait_for_a_job(tmp_path, process)
+        psutil.Process(cluster.workers[0].pid).kill()
+        assert results_of(process, tmp_path) == unbroken
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--dataset", "fsdd", "--data", "absent"], b"There is no data folder"),
+        (["--neurons", "1"], b"'network.neurons' cannot be 1"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_writes_nothing(study_file, tmp_path, flags, message):
+    process = study(study_file, tmp_path / "out", *flags)
+    [line] = [line for line in process.communicate()[1].splitlines() if b"Without Lava" not in line]
+    assert process.returncode == 1
+    assert message in line
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,64 @@
+from pathlib import Path
+
+import pytest
+
+from lava_rsnn import StudySettings, read_study
+from lava_rsnn.analysis import InputError
+
+
+def read(tmp_path, text, **changes):
+    (tmp_path / "study.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_study(tmp_path / "study.toml", changes)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[network]\nneurns = 5", "no setting 'network.neurns'; did you mean 'network.neurons'?"),
+        ("neurons = 200", "no setting 'neurons'; did you mean 'network.neurons'?"),
+        ("[sweep]\nneurons = [100]", "did you mean 'network.neurons'?"),
+        ("[sweep]\nnetwork.neurons = [100, 3]", "'network.neurons' cannot be 3"),
+        ("[sweep]\ndata.pool = [1]", "'data.pool' cannot be swept"),
+        ("repeats = 0", "'repeats' cannot be 0"),
+        ("repeats = true", "'repeats' cannot be True"),
+        ("network = 5", "'network' cannot be 5: it should be a table"),
+        ("network.neurons = 100000000000", "less than or equal to 20000"),
+        ("stdp.tau_plus_ms = -1", "'stdp.tau_plus_ms.mean' cannot be -1"),
+        ("stdp.tau_plus_ms = nan", "cannot be nan"),
+        ("stdp.eta_plus = 2", "cannot exceed 1"),
+        ('backend = "tpu"', "it should be 'cpu', 'lava' or 'cuda'"),
+        ("repeats = ", "is not TOML"),
+        ("repeats = 2".encode("utf-16"), "in UTF-8"),
+    ],
+)
+def test_a_wrong_setting_gets_one_sentence(tmp_path, text, message):
+    with pytest.raises(InputError) as error:
+        read(tmp_path, text)
+    assert message in str(error.value)
+    assert "\n" not in str(error.value)
+
+
+def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path):
+    assert read(tmp_path, "\ufeffrepeats = 2\r\n[network]\r\nneurons = 80\r\n") == read(
+        tmp_path, "repeats = 2\nnetwork.neurons = 80"
+    )
+
+
+def test_flags_override_the_file_and_the_rest_keeps_its_default(tmp_path):
+    settings = read(tmp_path, "repeats = 2\nstdp.tau_plus_ms = 5\nstdp.eta_plus.cv = 1", repeats=4)
+    default = StudySettings().stdp
+    assert settings.repeats == 4
+    assert (settings.stdp.tau_plus_ms.mean, settings.stdp.tau_plus_ms.cv) == (
+        5,
+        default.tau_plus_ms.cv,
+    )
+    assert (settings.stdp.eta_plus.mean, settings.stdp.eta_plus.cv) == (default.eta_plus.mean, 1)
+
+
+def test_a_data_path_starts_from_the_file(tmp_path):
+    assert read(tmp_path, 'data.path = "spikes"').data.path == tmp_path / "spikes"
+
+
+@pytest.mark.parametrize("path", sorted((Path(__file__).parents[2] / "examples").glob("*.toml")))
+def test_every_example_changes_something(path):
+    assert read_study(path) != StudySettings()
