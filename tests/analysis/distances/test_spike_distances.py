@@ -80,7 +80,8 @@ def test_wasserstein_agrees_with_pot(on_grid):
 @pytest.mark.parametrize("on_grid", [True, False])
 @pytest.mark.parametrize("tau_ms", [0.1, 7])
 def test_van_rossum_and_victor_purpura_agree_with_elephant(on_grid, tau_ms):
-    traces, tau = random_traces(on_grid, n_trials=7), tau_ms * quantities.ms
+    """Without the repeated trial, for which Elephant may take the root of a negative rounding."""
+    traces, tau = random_traces(on_grid, 8).select(trials=range(1, 8)), tau_ms * quantities.ms
     smooth = np.linalg.norm(by_elephant(elephant.van_rossum_distance, traces, tau), axis=0)
     edits = by_elephant(elephant.victor_purpura_distance, traces, 1 / tau).sum(axis=0)
     np.testing.assert_allclose(van_rossum_distances(traces, tau_ms), smooth, atol=1e-6)
