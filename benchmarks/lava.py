@@ -52,6 +52,15 @@ def stock_network(circuit):
     return lif, projections[0].s_in
 
 
+def measure_barrier(raster):
+    """The least that any stepped network could take: a stock sink stands in its place."""
+    from lava.proc.io.sink import RingBuffer
+
+    sink = RingBuffer(shape=(N_INPUTS,), buffer=1)
+    with runner(sink, raster, sink.a_in) as run:
+        return measure(run, STEPS, warm_up=True)
+
+
 def comparisons(quick):
     import_lava()
     rng = np.random.default_rng(0)
@@ -68,7 +77,9 @@ def comparisons(quick):
         run(STEPS)
         same = same_weights(network.circuit(), learn(circuit, stimulus, plasticity)[0])
         stepped = measure(run, STEPS)
-    yield Comparison(f"stepped through ports, {size}", stepped, PEER, stock, same)
+    row = Comparison(f"stepped through ports, {size}", stepped, PEER, stock, same)
+    yield row
+    yield Comparison(row.case, stepped, "Lava's barrier, with no network", measure_barrier(raster))
 
     stimuli = Spikes.concatenate([stimulus] * (BATCH_STEPS // STEPS))
     engine = measure(learn, circuit, stimuli, plasticity)
