@@ -1,5 +1,6 @@
 """The event-driven CPU engine: present stimuli to a circuit, with or without learning."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,8 @@ def simulate(circuit: Circuit, stimuli: Spikes, margins: np.ndarray | None = Non
     elif margins.shape[::2] != shape[::2] or margins.shape[1] < stimuli.longest:
         raise ValueError(f"margins must be of shape {shape}, not {margins.shape}.")
     layer = Layer.of(circuit)
-    size = max(1, min(_batch_size(circuit, stimuli), -(-len(stimuli) // thread_count())))
+    rounds = len(stimuli) // (thread_count() * _batch_size(circuit, stimuli)) + 1
+    size = max(1, math.ceil(len(stimuli) / (thread_count() * rounds)))
 
     def respond(first: int) -> Spikes:
         batch = stimuli[first : first + size]

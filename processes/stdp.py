@@ -80,15 +80,17 @@ def pairing_share(eta: Any, trace: Any, elapsed_steps: Any, halvings_per_step: A
     """η·exp(−|Δt| / τ): the share of the way to the bound that one spike moves a weight.
 
     `trace` is 1 for the partner's nearest spike alone. For all pairs it is their sum, as it stood
-    at that nearest spike, and the share can pass 1.
+    at that nearest spike, and could take the share past 1. It is capped just short of that, so
+    that not even rounding carries a weight over its bound.
     """
-    return eta * trace * half_to_the(elapsed_steps * halvings_per_step)
+    share = eta * trace * half_to_the(elapsed_steps * halvings_per_step)
+    return min(share, np.float32(1 - 2**-23))
 
 
 @register_jitable
 def move_to_bound(weight: Any, bound: Any, share: Any) -> Any:
     """The weight after either branch: `bound` is w_max to potentiate, and w_min to depress."""
-    return weight + share * (bound - weight) if share < np.float32(1) else bound
+    return weight + share * (bound - weight)
 
 
 @register_jitable

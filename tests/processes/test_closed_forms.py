@@ -66,8 +66,10 @@ def test_only_a_pair_of_spikes_changes_a_weight_whatever_tau(tau_ms):
 
 def test_a_full_step_lands_on_the_bound_and_never_past_it():
     for weight in np.random.default_rng(0).uniform(0.1, 0.9, 40):
-        assert weight_after([3], [3], weight, eta_plus=1) == np.float32(0.9)
-        assert weight_after([4], [1, 2, 3], weight, eta_minus=1, pairing="all") == np.float32(0.1)
+        highest = weight_after([3], [3], weight, eta_plus=1)
+        lowest = weight_after([4], [1, 2, 3], weight, eta_minus=1, pairing="all")
+        assert np.float32(0.1) <= lowest < 0.100001
+        assert 0.899999 < highest <= np.float32(0.9)
 
 
 @pytest.mark.parametrize("dt_ms", [1.0, 0.1])
