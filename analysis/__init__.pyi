@@ -60,3 +60,5 @@ from .explanations import ClassShare as ClassShare
 from .explanations import LayerDivergences as LayerDivergences
 from .representations import Representation as Representation
 from .storage import stored_kind as stored_kind
+from .readers.nir_graph import FlatGraph as FlatGraph
+from .threads import thread_count as thread_count
