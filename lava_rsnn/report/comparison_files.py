@@ -8,12 +8,12 @@ from lava_rsnn.analysis import Comparison, InputError, Track, atomic_path, untra
 FILE_NAMES = ("report.html", "results.json", "pairs.csv", "bars.csv")
 
 
-def check_folder(folder: Path, overwrite: bool) -> None:
+def check_folder(folder: Path, overwrite: bool, names: tuple[str, ...] = FILE_NAMES) -> None:
     """Refuse a folder that cannot take the files, so that no work is wasted on it."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(f"{nearest} is not a folder that you can write to.")
-    for path in (folder / name for name in FILE_NAMES):
+    for path in (folder / name for name in names):
         if path.is_dir():
             raise InputError(f"{path} is a folder; choose another --out.")
         if os.path.lexists(path) and not overwrite:

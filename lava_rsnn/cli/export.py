@@ -1,0 +1,123 @@
+"""`lava-rsnn export`."""
+
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from lava_rsnn.analysis import InputError
+
+from .terminal import note, print_table, say, track
+
+if TYPE_CHECKING:
+    from lava_rsnn.datasets.dataset import Dataset
+    from lava_rsnn.network import Network
+
+
+class Target(str, Enum):
+    loihi2 = "loihi2"
+    nir = "nir"
+
+
+def _loihi(text: str, *flags: str, placeholder: str | None = None) -> Any:
+    return typer.Option(*flags, metavar=placeholder, help=text, rich_help_panel="For loihi2")
+
+
+_OUT = typer.Option(help="A folder for loihi2, or a file for nir. By default, beside the network.")
+_OVERWRITE = typer.Option("--overwrite", help="Replace the export's files if they exist.")
+_APPROXIMATE = typer.Option(
+    "--approximate", help="Replace winner-take-all and refractory periods by inhibition."
+)
+_DATASET = _loihi("The kind of data, if the network does not name it.", placeholder="NAME")
+_DATA = _loihi("Where the network's data are now.", placeholder="DIR")
+_CLASSES = _loihi("Group the time constants into this many classes; 4.", placeholder="K")
+_CHECK = _loihi("Run this many stimuli on stock Lava too; 2.", placeholder="N")
+_CHIP = _loihi("Run those stimuli on a chip. Needs lava-loihi.", "--chip")
+_DT = typer.Option(
+    metavar="MS",
+    help="The step to run the graph at; snnTorch takes 0.1.",
+    rich_help_panel="For nir",
+)
+
+
+def export(
+    network: Annotated[Path, typer.Argument(help="A network file, such as a study writes.")],
+    *,
+    target: Annotated[Target, typer.Option(help="Stock Lava in fixed point, or a NIR graph.")],
+    out: Annotated[Path | None, _OUT] = None,
+    overwrite: Annotated[bool, _OVERWRITE] = False,
+    approximate: Annotated[bool, _APPROXIMATE] = False,
+    dataset: Annotated[str | None, _DATASET] = None,
+    data: Annotated[Path | None, _DATA] = None,
+    classes: Annotated[int | None, _CLASSES] = None,
+    check: Annotated[int | None, _CHECK] = None,
+    chip: Annotated[bool | None, _CHIP] = None,
+    dt: Annotated[float | None, _DT] = None,
+) -> None:
+    """Take a trained network to Loihi 2, with a report of how it fits, or to NIR."""
+    from lava_rsnn.network_file import read_network
+
+    for_loihi = _given(dataset=dataset, data=data, classes=classes, check=check, chip=chip)
+    for flag in for_loihi if target is Target.nir else _given(dt=dt):
+        raise InputError(f"--{flag} does not apply to --target {target.value}.")
+    trained = read_network(network)
+    if target is Target.nir:
+        out = out or network.with_suffix(".nir")
+        if out.exists() and out.samefile(network):
+            raise InputError(f"{out} is the network itself; choose another --out.")
+        _to_nir(trained, out, dt, approximate, overwrite)
+    else:
+        out = out or network.with_name(f"{network.stem}-loihi2")
+        _to_loihi(trained, out, overwrite, approximate=approximate, **for_loihi)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _to_nir(
+    network: "Network", out: Path, dt_ms: float | None, approximate: bool, overwrite: bool
+) -> None:
+    from lava_rsnn.export.nir_export import METADATA_KEY, write_nir
+
+    metadata = write_nir(network, out, dt_ms, approximate=approximate, overwrite=overwrite).metadata
+    say(
+        f"{out}: {network.circuit.n_neurons} CubaLIF neurons, to be run in Euler steps of "
+        f"{1000 * metadata['dt']:g} ms. Its output is their spikes; the readout is in its metadata."
+    )
+    if changes := metadata[METADATA_KEY]["changes"]:
+        say(changes)
+
+
+def _to_loihi(
+    network: "Network",
+    out: Path,
+    overwrite: bool,
+    dataset: str | None = None,
+    data: Path | None = None,
+    **options: Any,
+) -> None:
+    from lava_rsnn.export.fit import export_loihi
+    from lava_rsnn.export.fit_report import FILE_NAMES, answer, tables, write_fit
+    from lava_rsnn.report.comparison_files import check_folder
+
+    check_folder(out, overwrite, FILE_NAMES)
+    fit = export_loihi(network, _other_data(network, dataset, data), track=track, **options)
+    for title, table in tables(fit).items():
+        print_table(table, title)
+    for paragraph in ["\n".join(fit.changes), *answer(fit)]:
+        say(f"\n{paragraph}")
+    note(f"Report: {write_fit(fit, out, overwrite=overwrite)}")
+    if fit.check and fit.check.differing:
+        raise typer.Exit(1)
+
+
+def _other_data(network: "Network", name: str | None, path: Path | None) -> "Dataset | None":
+    """The network's own settings and split, with whatever the flags change."""
+    from lava_rsnn.datasets.loading import load_dataset
+
+    if name is None and path is None:
+        return None
+    own = network.data if network.data and name in (None, network.data.name) else None
+    return load_dataset(own or name or "digits", track=track, **_given(path=path))

@@ -1,0 +1,50 @@
+"""What a fixed-point circuit would take of a chip. Only Intel's compiler knows for certain."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lava_rsnn.processes import Spikes
+
+from .fixed_point import DECAY_UNITY, FixedPointCircuit
+
+CORES_PER_CHIP = 120
+NEURONS_PER_CORE = 8192
+BYTES_PER_CORE = 192 * 1024
+
+_BYTES_PER_NEURON = 8  # 24 bits each of current and voltage, and 16 of bias.
+_BYTES_PER_SYNAPSE = 3  # An 8-bit weight and a 16-bit address.
+
+
+@dataclass(frozen=True)
+class NeuronClass:
+    """One `LIF` process, the synapses onto it, and the cores that they are estimated to fill."""
+
+    neurons: int
+    synapses: int
+    du: int
+    dv: int
+    vth: int
+    tau_synapse_ms: float
+    tau_membrane_ms: float
+    cores: int
+
+
+def neuron_classes(circuit: FixedPointCircuit, dt_ms: float) -> list[NeuronClass]:
+    """Each class, supposing that no two share a core."""
+    neurons = np.bincount(circuit.neuron_class)
+    synapses = np.bincount(circuit.neuron_class[circuit.weights.indices], minlength=len(neurons))
+    memory = neurons * _BYTES_PER_NEURON + synapses * _BYTES_PER_SYNAPSE
+    cores = np.ceil(np.maximum(neurons / NEURONS_PER_CORE, memory / BYTES_PER_CORE)).astype(int)
+    with np.errstate(divide="ignore"):
+        taus_ms = -dt_ms / np.log(1 - np.array([circuit.du + 1, circuit.dv]) / DECAY_UNITY)
+    columns = neurons, synapses, circuit.du, circuit.dv, circuit.vth, *taus_ms, cores
+    return [NeuronClass(*row) for row in zip(*(each.tolist() for each in columns), strict=True)]
+
+
+def synaptic_operations(circuit: FixedPointCircuit, stimuli: Spikes, response: Spikes) -> float:
+    """The mean number of times that a spike crosses a synapse, for one stimulus."""
+    fan_out = np.diff(circuit.weights.indptr).astype(np.int64)
+    from_input = fan_out[: circuit.n_inputs][stimuli.packed()[1]].sum()
+    from_neurons = fan_out[circuit.n_inputs :][response.packed()[1]].sum()
+    return float((from_input + from_neurons) / len(stimuli))
