@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from lava_rsnn import load_dataset, train
-from lava_rsnn.analysis import DISTANCES, five_layers, rtd
+from lava_rsnn.analysis import DISTANCES, rtd
 
 from .harness import Comparison, call_isolated, measure
 from .peers.persistence import load_giotto, load_ripser, measure_rtd
@@ -58,9 +58,9 @@ def bottlenecks():
     """The spikes in L3 of HRSNN and of MRSNN, for all 1,797 digits."""
     digits, both = load_dataset("digits"), []
     for model in ("hrsnn", "mrsnn"):
-        traces = train(model, digits).network.record(digits, np.arange(len(digits.labels)))
-        layers = five_layers(traces.wiring.weights, traces.wiring.encoding, traces.wiring.decoding)
-        both.append(traces.select(neurons=layers.l3))
+        network = train(model, digits).network
+        traces = network.record(digits, np.arange(len(digits.labels)))
+        both.append(traces.select(neurons=network.layers().l3))
     return both
 
 

@@ -13,7 +13,7 @@ from .network import as_traces as as_traces
 from .network_file import read_network as read_network
 from .recorder import Recorder as Recorder
 from .report.comparison_files import write_comparison as write_comparison
-from .study.experiment import run_study as run_study
+from .experiment import run_study as run_study
 from .study.results import Results as Results
 from .study.results import read_results as read_results
 from .study.settings import StudySettings as StudySettings

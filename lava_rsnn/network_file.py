@@ -25,7 +25,7 @@ def write_network(network: Network, path: str | os.PathLike[str]) -> None:
         "readout_weights": network.readout.weights,
         "readout_bias": network.readout.bias,
     }
-    attributes = asdict(circuit.competition) | {
+    attributes: dict = asdict(circuit.competition) | {
         "model": network.model,
         "dt_ms": circuit.dt_ms,
         "decoder_windows": network.decoder.windows,

@@ -104,11 +104,11 @@ def credit_synapses(
 def weight_gradient(
     circuit: Circuit,
     surrogate: Surrogate,
+    times_recurrent: Callable[[np.ndarray], np.ndarray],
     stimuli: Spikes,
     response: Spikes,
     margins: np.ndarray,
     from_counts: np.ndarray,
-    times_recurrent: Callable[[np.ndarray], np.ndarray],
 ) -> np.ndarray:
     """The gradient of each synapse's weight, given that of `response.window_counts`.
 

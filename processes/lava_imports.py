@@ -5,6 +5,7 @@ nothing of Lava is copied or changed on disk.
 """
 
 import dataclasses
+import logging
 import multiprocessing
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -89,7 +90,13 @@ def _optional_object_detection() -> Iterator[None]:
     if not (_installed("cv2") and _installed("torchvision")):
         name = "lava.lib.dl.slayer.object_detection"
         sys.modules[name] = ModuleType(name, "Left out: it needs OpenCV and torchvision.")
-    yield
+    # Its CUDA kernels, which are never built here, have torch warn that no GPU was found.
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(before)
 
 
 _ADAPTATIONS: dict[str, Callable[[], AbstractContextManager]] = {

@@ -48,10 +48,10 @@ def study(
     }
     settings = read_study(file, {name: value for name, value in flags.items() if value is not None})
 
+    from lava_rsnn.experiment import run_study
     from lava_rsnn.processes import LAVA_INSTALL, has_lava
     from lava_rsnn.report import study_tables
     from lava_rsnn.report.study_page import answer
-    from lava_rsnn.study.experiment import run_study
 
     if "bprsnn" in settings.models and not has_lava():
         note(f"Without Lava, BPRSNN trains without its SLAYER wrapper. To add it: {LAVA_INSTALL}")

@@ -1,5 +1,6 @@
 """Binning and pooling the events of a sensor, and reading them through tonic."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
@@ -61,7 +62,7 @@ class Binning:
         """One recording in tonic's form, shifted to start at its first event."""
         if not len(events):
             raise InputError(f"{name} holds no events.")
-        fields = events.dtype.fields or {}
+        fields: Container = events.dtype.fields or ()
         place = [
             events[axis].astype(np.int64) if axis in fields and size > 1 else np.int64(0)
             for axis, size in zip("yxp", self.full_sensor, strict=True)
@@ -69,7 +70,8 @@ class Binning:
         for axis, values, size in zip("yxp", place, self.full_sensor, strict=True):
             if values.min() < 0 or values.max() >= size:
                 raise InputError(f"{name} has an event whose {axis} is outside 0 to {size - 1}.")
-        return self.spikes((events["t"] - events["t"].min()) / 1000, *place)
+        row, column, polarity = place
+        return self.spikes((events["t"] - events["t"].min()) / 1000, row, column, polarity)
 
 
 def import_tonic() -> ModuleType:

@@ -17,15 +17,15 @@ class DataSettings(Section):
     """`digits`, `fsdd`, `nmnist`, `shd`, `cifar10dvs`, or `spikes` for a labelled file of yours."""
     path: Path | None = None
     """The dataset's own folder, or your file. Without it, event datasets are downloaded."""
-    pool: int | None = Field(None, ge=1)
+    pool: int | None = Field(default=None, ge=1)
     """Merge this many neighbouring channels along each side of an event sensor."""
-    max_duration_ms: int = Field(2000, ge=1)
+    max_duration_ms: int = Field(default=2000, ge=1)
     """Event recordings are cut here."""
-    test_share: float | None = Field(None, ge=0, lt=1)
+    test_share: float | None = Field(default=None, ge=0, lt=1)
     """The share of the training stimuli that is moved to the test split."""
-    validation_share: float = Field(0.15, gt=0, lt=1)
+    validation_share: float = Field(default=0.15, gt=0, lt=1)
     """The share of the remaining training stimuli on which every choice is made."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """For the splits and the encoder's phases, which all repeats share."""
     reading: dict[str, Any] = Field(default_factory=dict)
     """For `spikes`: the options of `read_traces`, such as `labels` and `time_unit`."""

@@ -135,8 +135,8 @@ def _band(
 
 
 def _legend(figure: Figure, axes: list[Axes]) -> None:
-    entries = {}
+    entries: dict[str, Any] = {}
     for ax in axes:
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=5)
+    figure.legend(list(entries.values()), list(entries), loc="outside lower center", ncols=5)

@@ -1,1 +1,1 @@
-"""The whole experiment: train every model, compare their representations, and judge."""
+"""The parts of a study: its settings, jobs, measurements, verdicts and files."""

@@ -1,13 +1,15 @@
 """Running the jobs that are not done yet: in this process, in several, or on a Dask cluster."""
 
+import os
+import time
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, as_completed
+from threading import Thread
 
-import numba
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 
-from lava_rsnn.analysis import InputError, Track
+from lava_rsnn.analysis import InputError, Track, thread_count
 from lava_rsnn.extras import import_extra
 
 from .jobs import Job
@@ -16,8 +18,6 @@ Ending = tuple[Job, BaseException | None]
 
 _BYTES_PER_WORKER = 2 * 2**30
 _CONNECT_TIMEOUT_S = 10
-# Workers that sit idle this long leave, so none outlives a study that was killed.
-_IDLE_TIMEOUT_S = 5
 
 
 def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None, track: Track) -> None:
@@ -52,12 +52,8 @@ def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None, track:
         )
 
 
-def _cores() -> int:
-    return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-
-
 def _default_workers() -> int:
-    return max(1, min(_cores(), psutil.virtual_memory().available // _BYTES_PER_WORKER))
+    return max(1, min(thread_count(), psutil.virtual_memory().available // _BYTES_PER_WORKER))
 
 
 def _here(job: Job, track: Track) -> Ending:
@@ -70,8 +66,8 @@ def _here(job: Job, track: Track) -> Ending:
 
 def _in_processes(jobs: list[Job], workers: int) -> Iterator[Ending]:
     """A worker that dies takes its pool along, so the jobs left in it each get one of their own."""
-    threads = {"NUMBA_NUM_THREADS": str(max(1, _cores() // workers))}
-    pool = ProcessPoolExecutor(workers, timeout=_IDLE_TIMEOUT_S, env=threads)
+    threads = {"NUMBA_NUM_THREADS": str(max(1, thread_count() // workers))}
+    pool = ProcessPoolExecutor(workers, initializer=_end_with, initargs=(os.getpid(),), env=threads)
     try:
         for job, error in _endings(pool, jobs):
             if isinstance(error, BrokenExecutor) and len(jobs) > 1:
@@ -80,6 +76,18 @@ def _in_processes(jobs: list[Job], workers: int) -> Iterator[Ending]:
                 yield job, error
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _end_with(parent: int) -> None:
+    """In a worker: leave as soon as the study has gone, however it was stopped."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    if os.name == "posix":  # Elsewhere, a launcher may stand between the two.
+        Thread(target=watch, daemon=True).start()
 
 
 def _on_dask(jobs: list[Job], address: str) -> Iterator[Ending]:

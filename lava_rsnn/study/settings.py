@@ -16,9 +16,9 @@ from lava_rsnn.training.settings import Model, Recipe
 class AnalysisSettings(Section):
     """How the trained networks are compared."""
 
-    max_stimuli: int = Field(500, ge=5, le=5000)
+    max_stimuli: int = Field(default=500, ge=5, le=5000)
     """Of a larger test split, a seeded sample of this size is recorded and compared."""
-    permutations: int = Field(19, ge=1)
+    permutations: int = Field(default=19, ge=1)
     """Shuffles of the stimuli for each chance level."""
     method_tests: bool = False
     """Also silence L3, and vary the share of synapses that defines it."""
@@ -27,11 +27,11 @@ class AnalysisSettings(Section):
 class StudySettings(Recipe):
     """Everything that decides a study's results."""
 
-    repeats: int = Field(3, ge=1, le=100)
+    repeats: int = Field(default=3, ge=1, le=100)
     """How many seeds each model is trained from."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """The first of those seeds."""
-    models: tuple[Model, ...] = Field(get_args(Model), min_length=1)
+    models: tuple[Model, ...] = Field(default=get_args(Model), min_length=1)
     """Which models and controls to train."""
     data: DataSettings = DataSettings()
     analysis: AnalysisSettings = AnalysisSettings()
@@ -89,7 +89,7 @@ def read_study(
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads `network.neurons = ...` as a table within a table."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in table.items():
         flat |= (
             _flattened(value, f"{prefix}{name}.")

@@ -58,9 +58,9 @@ def train_backprop(
     batches = _batches(dataset, dataset.validation, settings.batch_size, rng)
     with torch.no_grad():
         scores = torch.cat([classifier.eval()(numbers)[0].cpu() for numbers in batches]).numpy()
-    numbers = torch.cat(batches).numpy()
-    states = network.states(dataset.spikes[numbers], recipe.backend)
-    truth = dataset.classes[numbers]
+    order = torch.cat(batches).numpy()
+    states = network.states(dataset.spikes[order], recipe.backend)
+    truth = dataset.classes[order]
     return network, Handover(
         classifier.trainer, accuracy(scores, truth), network.readout.accuracy(states, truth)
     )

@@ -17,19 +17,19 @@ MAX_NEURONS = 20_000
 class Currents(Section):
     """The mean current that each projection starts by driving, in units of the threshold."""
 
-    input: float = Field(2.0, gt=0)
-    e_to_e: float = Field(0.1, gt=0)
-    e_to_i: float = Field(1.0, gt=0)
-    i_to_e: float = Field(-0.2, lt=0)
-    i_to_i: float = Field(-0.3, lt=0)
+    input: float = Field(default=2.0, gt=0)
+    e_to_e: float = Field(default=0.1, gt=0)
+    e_to_i: float = Field(default=1.0, gt=0)
+    i_to_e: float = Field(default=-0.2, lt=0)
+    i_to_i: float = Field(default=-0.3, lt=0)
 
 
 class NetworkSettings(Section):
     """The neurons and their graph, which all models of a repeat share."""
 
-    neurons: int = Field(500, ge=20, le=MAX_NEURONS)
+    neurons: int = Field(default=500, ge=20, le=MAX_NEURONS)
     """The size of the recurrent layer."""
-    excitatory_share: float = Field(0.8, ge=0.1, le=0.95)
+    excitatory_share: float = Field(default=0.8, ge=0.1, le=0.95)
     """The share of neurons that are excitatory. Only those hear the input."""
     tau_membrane_ms: Distribution = Distribution(mean=10, cv=0.25)
     """The membrane's time constant."""
@@ -37,27 +37,27 @@ class NetworkSettings(Section):
     """The time constant of a neuron's synaptic current."""
     threshold: Distribution = Distribution(mean=1, cv=0.1)
     """The threshold before homeostasis. Rest and reset are 0."""
-    refractory_ms: float = Field(2.0, ge=0)
+    refractory_ms: float = Field(default=2.0, ge=0)
     """How long a neuron stays at its reset after a spike."""
-    input_share: float = Field(0.2, gt=0, le=1)
+    input_share: float = Field(default=0.2, gt=0, le=1)
     """The share of input channels that an excitatory neuron hears."""
-    recurrent_share: float = Field(0.1, gt=0, le=1)
+    recurrent_share: float = Field(default=0.1, gt=0, le=1)
     """The share of each population that a neuron hears."""
-    reach: float = Field(0.0, ge=0)
+    reach: float = Field(default=0.0, ge=0)
     """Above 0, wiring depends on distance, and this is its range as a share of the sensor."""
     currents: Currents = Currents()
     """The mean current of each projection at the start, in thresholds."""
-    initial_weight: float = Field(0.1, gt=0, le=0.5)
+    initial_weight: float = Field(default=0.1, gt=0, le=0.5)
     """The mean weight at the start, as a share of the upper bound."""
-    group_size: int = Field(20, ge=1)
+    group_size: int = Field(default=20, ge=1)
     """Excitatory neurons compete in groups of this size. 1 turns winner-take-all off."""
-    target_rate_hz: float = Field(15.0, gt=0)
+    target_rate_hz: float = Field(default=15.0, gt=0)
     """The rate that threshold homeostasis steers to."""
-    homeostasis_speed: float = Field(0.01, ge=0, le=1)
+    homeostasis_speed: float = Field(default=0.01, ge=0, le=1)
     """How far a threshold moves after each stimulus. 0 turns homeostasis off."""
     narrow: bool = False
     """Send the input to one half of the excitatory neurons, and read out the other half."""
-    relay_gain: float = Field(20.0, gt=0)
+    relay_gain: float = Field(default=20.0, gt=0)
     """In a narrow network, how much stronger the synapses from the first half to the second are."""
 
 
@@ -66,7 +66,7 @@ class HeterogeneitySettings(Section):
 
     kind: Literal["both", "neurons", "synapses", "none"] = "both"
     """Which parameters are drawn. The others take their means."""
-    amount: float = Field(1.0, ge=0, le=10)
+    amount: float = Field(default=1.0, ge=0, le=10)
     """A factor on every coefficient of variation."""
 
     def spread(self, of: Literal["neurons", "synapses"]) -> float:
@@ -90,11 +90,11 @@ class STDPSettings(Section):
     """Whether excitatory-to-excitatory synapses learn, as input synapses do."""
     normalise: bool = True
     """Restore each neuron's summed weight after every stimulus."""
-    warm_up: int = Field(200, ge=0)
+    warm_up: int = Field(default=200, ge=0)
     """Presentations with homeostasis alone, before learning."""
-    presentations: int = Field(1500, ge=0)
+    presentations: int = Field(default=1500, ge=0)
     """Presentations with STDP."""
-    settle: int = Field(300, ge=0)
+    settle: int = Field(default=300, ge=0)
     """Presentations with homeostasis alone, after learning."""
 
     @model_validator(mode="after")
@@ -107,28 +107,28 @@ class STDPSettings(Section):
 class BackpropSettings(Section):
     """The training of BPRSNN."""
 
-    epochs: int = Field(6, ge=1)
+    epochs: int = Field(default=6, ge=1)
     """Passes over the training set."""
-    batch_size: int = Field(32, ge=1)
+    batch_size: int = Field(default=32, ge=1)
     """Stimuli for each step of Adam."""
-    learning_rate: float = Field(0.1, gt=0)
+    learning_rate: float = Field(default=0.1, gt=0)
     """Adam's peak step, as a share of a projection's mean starting weight."""
-    readout_learning_rate: float = Field(0.003, gt=0)
+    readout_learning_rate: float = Field(default=0.003, gt=0)
     """Adam's peak step for the linear layer that gives the loss."""
-    surrogate_width: float = Field(0.5, gt=0)
+    surrogate_width: float = Field(default=0.5, gt=0)
     """The width of SLAYER's surrogate gradient, in thresholds."""
-    surrogate_scale: float = Field(0.3, gt=0)
+    surrogate_scale: float = Field(default=0.3, gt=0)
     """The area under the surrogate gradient."""
-    rate_penalty: float = Field(0.1, ge=0)
+    rate_penalty: float = Field(default=0.1, ge=0)
     """The weight in the loss of each neuron's squared relative distance from the target rate."""
-    dropout: float = Field(0.2, ge=0, lt=1)
+    dropout: float = Field(default=0.2, ge=0, lt=1)
     """The share of the state that is dropped before the linear layer."""
 
 
 class ReadoutSettings(Section):
     """The decoder and the linear classifier."""
 
-    windows: int = Field(4, ge=1, le=100)
+    windows: int = Field(default=4, ge=1, le=100)
     """Spikes are counted in this many equal parts of a stimulus. 1 is the counts decoder."""
 
 

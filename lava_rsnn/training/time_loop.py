@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,7 @@ class _EngineLoop(torch.autograd.Function):
 
         def gradient(first: int) -> np.ndarray:
             part = (values[first : first + _STIMULI_PER_THREAD] for values in per_stimulus)
-            return weight_gradient(circuit, surrogate, *part, product)
+            return weight_gradient(circuit, surrogate, product, *part)
 
         parts = thread_map(gradient, range(0, len(of_counts), _STIMULI_PER_THREAD))
         return torch.from_numpy(np.sum(parts, axis=0)), None, None, None, None
@@ -105,8 +106,8 @@ def tensor_loop(
     def tensor(values: np.ndarray) -> torch.Tensor:
         return torch.as_tensor(values, device=weights.device)
 
-    neuron = circuit.neurons.constants(circuit.dt_ms)
-    neuron = type(neuron)(*map(tensor, neuron))
+    constants = circuit.neurons.constants(circuit.dt_ms)._asdict()
+    neuron = SimpleNamespace(**{name: tensor(values) for name, values in constants.items()})
     places = tensor(circuit.sources), tensor(circuit.targets.astype(np.int64))
     outgoing = weights.new_zeros(circuit.weights.shape[::-1]).index_put(places, weights)
     from_input, recurrent = outgoing.split([circuit.n_inputs, circuit.n_neurons])

@@ -1,5 +1,7 @@
 """Training by STDP: HRSNN, MRSNN, and the frozen control that goes through the same schedule."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lava_rsnn.backends import load_backend
@@ -37,7 +39,7 @@ def draw_plasticity(
 def present(
     circuit: Circuit,
     stimuli: Spikes,
-    phases: list[tuple[int, Plasticity | None]],
+    phases: Sequence[tuple[int, Plasticity | None]],
     recipe: Recipe,
     seed: int,
 ) -> Circuit:

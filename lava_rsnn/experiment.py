@@ -14,19 +14,18 @@ from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.datasets.loading import load_dataset
 from lava_rsnn.fingerprints import code_fingerprint, versions
 from lava_rsnn.report.study_page import study_page
+from lava_rsnn.study import measuring
+from lava_rsnn.study.ensembles import ensembles
+from lava_rsnn.study.gaps import accuracy_gap
+from lava_rsnn.study.jobs import Job, Split
+from lava_rsnn.study.lesions import lesions
+from lava_rsnn.study.publishing import publish
+from lava_rsnn.study.results import Data, PerRepeat, Results, SweepPoint
+from lava_rsnn.study.running import run_jobs
+from lava_rsnn.study.settings import StudySettings
+from lava_rsnn.study.verdicts import verdicts
+from lava_rsnn.study.views import Views, view_of
 from lava_rsnn.training.settings import Recipe
-
-from . import measuring
-from .ensembles import ensembles
-from .gaps import accuracy_gap
-from .jobs import Job, Split
-from .lesions import lesions
-from .publishing import publish
-from .results import Data, PerRepeat, Results, SweepPoint
-from .running import run_jobs
-from .settings import StudySettings
-from .verdicts import verdicts
-from .views import Views, view_of
 
 Jobs = dict[str, list[Job]]
 """For each model, the job of each repeat."""

@@ -1,0 +1,55 @@
+"""The manual's commands and code, and the examples, run as they are written."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tomli
+
+from lava_rsnn import StudySettings
+from lava_rsnn.processes import has_lava
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r'^```(python|bash|toml title="(.+?)")\n(.*?)^```$', re.DOTALL | re.MULTILINE)
+PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if BLOCK.search(page.read_text("utf-8"))]
+
+
+def run(script, folder):
+    if (
+        re.search(r"^(from|import) lava\b|import_lava|LoihiNetwork", script, re.M)
+        and not has_lava()
+    ):
+        pytest.skip("Lava is not installed")
+    (folder / "script.py").write_text(script, encoding="utf-8")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(
+        [sys.executable, "script.py"],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_runs_from_top_to_bottom(page, tmp_path):
+    """Python and bash blocks run, and a TOML block with a title becomes that file."""
+    steps = ["import pathlib as _pathlib, subprocess as _subprocess"]
+    for kind, title, code in BLOCK.findall(page.read_text("utf-8")):
+        if title:
+            code = f"_pathlib.Path({title!r}).write_text({code!r}, encoding='utf-8')"
+        elif kind == "bash":
+            code = f"_subprocess.run(['bash', '-euc', {code!r}], check=True)"
+        steps.append(code)
+    run("\n".join(steps), tmp_path)
+
+
+def test_the_listed_settings_are_all_the_defaults():
+    page = (ROOT / "docs/settings.md").read_text("utf-8")
+    listed = tomli.loads(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
+    assert listed == StudySettings().model_dump(mode="json", exclude_none=True)
