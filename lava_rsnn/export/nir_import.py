@@ -95,27 +95,26 @@ def _synapses(graph: FlatGraph, layout: Layout) -> tuple[np.ndarray, np.ndarray]
 
 
 def _output(graph: FlatGraph, layout: Layout) -> tuple[Decoder, Readout]:
-    """A score for each output of the graph, from the spike counts of the populations before it."""
-    outputs: dict[str, np.ndarray] = {}
-    kind = "the spike counts of the output neurons"
-    for source, target, matrix in graph.projections():
-        if source in layout.populations and target not in layout.populations:
-            neurons = layout.populations[source].neurons
-            if matrix is not None or not isinstance(graph.nodes[target], nir.Output):
-                kind = f"the weights into '{target}', on the roots of spike counts"
-                warnings.warn(
-                    f"The node '{target}' does not spike, so it is not simulated: predictions come "
-                    f"from {kind}, and may differ from the graph's own.",
-                    stacklevel=3,
-                )
-            matrix = np.eye(len(neurons)) if matrix is None else matrix
-            scores = outputs.setdefault(target, np.zeros((len(matrix), layout.n_neurons)))
-            scores[:, neurons] += matrix
-    if not any(scores.any() for scores in outputs.values()):
+    """Scores for the graph's deepest output, from the spike counts of the populations before it."""
+    places = layout.populations
+    leaving = [p for p in graph.projections() if p.source in places and p.target not in places]
+    if not leaving:
         raise InputError("No spiking node of this graph leads to an output.")
-    weights = np.vstack([outputs[name] for name in sorted(outputs)])
-    read = np.flatnonzero(weights.any(axis=0))
-    return Decoder(1, read), Readout(weights[:, read], np.zeros(len(weights)), kind)
+    last = max(leaving, key=lambda p: (places[p.source].lag_steps, p.weights is not None, p.target))
+    kind = f"the spike counts of '{last.source}'"
+    if last.weights is not None or not isinstance(graph.nodes[last.target], nir.Output):
+        kind = f"the weights into '{last.target}', on the roots of spike counts"
+        warnings.warn(
+            f"The node '{last.target}' does not spike, so it is not simulated: predictions come "
+            f"from {kind}, and may differ from the graph's own.",
+            stacklevel=3,
+        )
+    parts = [(places[name].neurons, w) for name, target, w in leaving if target == last.target]
+    weights = np.hstack([np.eye(len(neurons)) if w is None else w for neurons, w in parts])
+    read, columns = np.unique(np.concatenate([n for n, _ in parts]), return_inverse=True)
+    summed = np.zeros((len(read), len(weights)))
+    np.add.at(summed, columns, weights.T)
+    return Decoder(1, read), Readout(summed.T, np.zeros(len(weights)), kind)
 
 
 def _restored(own: dict[str, Any], circuit: Circuit) -> Network:

@@ -3,7 +3,7 @@
 Importing this module loads Lava, so `import_lava()` comes first.
 """
 
-import resource
+import os
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -79,7 +79,8 @@ def simulate_on_lava(
     """The response to each stimulus, on Lava's bit-accurate models or on a chip."""
     if on_chip:
         check_chip()
-    _allow_open_files()
+    if os.name == "posix":
+        _allow_open_files()
     built = StockProcesses.of(circuit)
     sinks = _connect_host(built, stimuli, on_chip)
     first = built.populations[0]
@@ -142,6 +143,8 @@ def _connect_host(built: StockProcesses, stimuli: Spikes, on_chip: bool) -> list
 
 def _allow_open_files() -> None:
     """Every channel between processes holds files open, and macOS starts by allowing 256."""
+    import resource
+
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
     if 0 <= soft < wanted:

@@ -174,3 +174,23 @@ def test_a_refractory_period_is_refused_or_declared(make_network):
     with pytest.raises(InputError, match="NIR has no refractory period"):
         to_nir(network)
     assert "inhibition" in to_nir(network, approximate=True).metadata["lava_rsnn"]["changes"]
+
+
+def test_a_nested_recurrent_graph_runs_as_the_flat_one(rng, stimuli):
+    first, neurons, loop = affine(6, 5, rng), population("CubaLIF", 6, rng), affine(6, 6, rng)
+    ends = {"input": nir.Input(np.array([6])), "output": nir.Output(np.array([6]))}
+    edges = [("input", "lif"), ("lif", "loop"), ("loop", "lif"), ("lif", "output")]
+    nested = graph_of(first, nir.NIRGraph(ends | {"lif": neurons, "loop": loop}, edges))
+    flat = graph_of(first, neurons, recurrent=loop)
+    rasters = [read_nir(graph, 1).run(stimuli).to_raster() for graph in (nested, flat)]
+    assert list(nir_populations(nested)) == ["b.lif"]
+    np.testing.assert_array_equal(*rasters)
+
+
+def test_the_deepest_of_several_outputs_gives_the_prediction(rng):
+    graph = graph_of(population("LIF", 6, rng), affine(3, 6, rng), population("LIF", 3, rng))
+    graph.nodes["probe"] = nir.Output(np.array([6]))
+    graph.edges.append(("a", "probe"))
+    network = read_nir(graph, 1)
+    assert network.decoder.neurons.tolist() == [6, 7, 8]
+    np.testing.assert_array_equal(network.readout.weights, np.eye(3))
