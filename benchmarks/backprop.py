@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from lava_rsnn.processes import Circuit, Neurons, Spikes, Surrogate, import_slayer
+from lava_rsnn.training.backprop import one_torch_thread
 from lava_rsnn.training.time_loop import spike_counts
 
 from .harness import Comparison, call_isolated, measure
@@ -26,7 +27,8 @@ def comparisons(quick):
     recurrent = rng.normal(0, 0.2 / np.sqrt(neurons), (neurons, neurons)).astype(np.float32)
     problem = raster, from_input, recurrent
 
-    ours = measure(by_us(*problem), warm_up=True)
+    with one_torch_thread():
+        ours = measure(by_us(*problem), warm_up=True)
     slayer = measure(by_slayer(*problem), warm_up=True)
     snntorch = call_isolated(
         ["snntorch", f"torch=={version('torch')}", "numpy"],
@@ -61,9 +63,10 @@ def by_slayer(raster, from_input, recurrent):
     """SLAYER computes in fixed point, so its spikes are close to ours rather than equal."""
     neuron = {"threshold": 1, "current_decay": 1 - DECAY, "voltage_decay": 1 - DECAY}
     block = import_slayer().block.cuba.Recurrent(
-        neuron, raster.shape[2], len(recurrent), pre_hook_fx=None, delay_shift=False
+        neuron, raster.shape[2], len(recurrent), delay_shift=False
     )
     for synapse, weights in (block.input_synapse, from_input), (block.recurrent_synapse, recurrent):
+        synapse.pre_hook_fx = None  # No rounding to 8 bits.
         synapse.weight.data = torch.tensor(weights).reshape(synapse.weight.shape)
     spikes = torch.tensor(raster).transpose(1, 2).contiguous()
 

@@ -38,7 +38,7 @@ def train_backprop(
     blueprint, settings = replace(blueprint, circuit=circuit), recipe.backprop
     rng, classes = stream(seed, "batches"), torch.from_numpy(dataset.classes)
 
-    with _one_torch_thread():
+    with one_torch_thread():
         kind = SlayerClassifier if has_lava() else Classifier
         classifier = kind(blueprint, dataset.spikes, len(dataset.class_names), recipe, seed)
         classifier.to(_device(recipe))
@@ -67,7 +67,7 @@ def train_backprop(
 
 
 @contextmanager
-def _one_torch_thread() -> Iterator[None]:
+def one_torch_thread() -> Iterator[None]:
     """The time loop has its own threads, and torch's would make sums depend on their number."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 
 from lava_rsnn.analysis import thread_map
 from lava_rsnn.processes import (
@@ -22,6 +23,7 @@ from lava_rsnn.processes import (
 # Gradients are summed over parts of this size in a fixed order, whatever the number of threads.
 _STIMULI_PER_THREAD = 32
 _DENSE_FROM = 0.3
+_THREAD_POOLS = ThreadpoolController()
 
 
 def spike_counts(
@@ -64,7 +66,8 @@ class _EngineLoop(torch.autograd.Function):
             part = (values[first : first + _STIMULI_PER_THREAD] for values in per_stimulus)
             return weight_gradient(circuit, surrogate, product, *part)
 
-        parts = thread_map(gradient, range(0, len(of_counts), _STIMULI_PER_THREAD))
+        with _THREAD_POOLS.limit(limits=1, user_api="blas"):
+            parts = thread_map(gradient, range(0, len(of_counts), _STIMULI_PER_THREAD))
         return torch.from_numpy(np.sum(parts, axis=0)), None, None, None, None
 
 
