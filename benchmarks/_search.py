@@ -1,18 +1,20 @@
-"""Search for each model's best recipe with Optuna: `python -m benchmarks._search DATA [TRIALS]`.
+"""Search for each model's best recipe with Optuna: `python -m benchmarks._search DATA`.
 
 DATA holds the folders `fsdd` and `nmnist`. HRSNN, MRSNN and the frozen control each get the same
 number of trials, from the same first guesses. A trial scores the mean accuracy on both datasets of
-ridge regression on spike counts, cross-validated over the stimuli outside the test split.
+ridge regression on spike counts, cross-validated over the stimuli outside the test split. Between
+the two rounds they learn of each other's best, and the winners are scored again on fresh seeds.
 """
 
 import sys
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import optuna
 
-from lava_rsnn import Dataset, Recipe, load_dataset
+from lava_rsnn import Dataset, Recipe, load_dataset, train
 from lava_rsnn.processes import simulate
 from lava_rsnn.readout import Decoder
 from lava_rsnn.training.blueprint import draw_blueprint
@@ -21,6 +23,9 @@ from lava_rsnn.training.unsupervised import draw_plasticity, train_unsupervised
 
 MODELS = ("hrsnn", "mrsnn", "frozen")
 FOLDS = 5
+TRIALS_PER_ROUND = (70, 30)
+BACKPROP_TRIALS = 20
+FRESH_SEEDS = (1000, 1001, 1002)
 
 # Each setting's first guess, and the range that is searched on a logarithmic scale.
 NETWORK_SPACE = {
@@ -43,6 +48,13 @@ STDP_SPACE = {
     "depression": (0.2, 0.03, 3),
 }
 HETEROGENEITY_SPACE = {"synapse_cv": (0.5, 0.2, 2)}
+BACKPROP_SPACE = {
+    "backprop.learning_rate": (0.1, 0.01, 0.5),
+    "backprop.readout_learning_rate": (0.003, 0.0005, 0.02),
+    "backprop.surrogate_width": (0.5, 0.2, 1.5),
+    "backprop.rate_penalty": (0.1, 0.01, 1),
+    "backprop.dropout": (0.2, 0.05, 0.6),
+}
 SECOND_GUESS = {"network.reach": 0.15, "network.tau_synapse_ms.cv": 0.7}
 
 
@@ -115,11 +127,63 @@ def load_datasets(folder: Path) -> list[Dataset]:
     ]
 
 
-if __name__ == "__main__":
-    datasets = load_datasets(Path(sys.argv[1]))
-    for model in MODELS:
-        search = new_search(model)
-        search.optimize(
-            partial(objective, model, datasets), int(sys.argv[2]) if sys.argv[2:] else 70
+def share_best(searches: dict[str, optuna.Study]) -> None:
+    """Queue for each model the best two networks of the others, under each of the best rules."""
+    best = {
+        model: [t.params for t in sorted(search.trials, key=lambda t: -t.value)[:2]]
+        for model, search in searches.items()
+    }
+    for model, search in searches.items():
+        for other in (other for other in MODELS if other != model):
+            for found, rule in zip(best[other], (best["mrsnn"][0], best["hrsnn"][0]), strict=True):
+                values = best["hrsnn"][0] | rule | found
+                search.enqueue_trial({name: values[name] for name in [*space(model), "shape"]})
+
+
+def backprop_objective(datasets: list[Dataset], trial: optuna.Trial) -> float:
+    """BPRSNN sees the labels, so only the validation split can score it."""
+    changes = {
+        name: trial.suggest_float(name, low, high, log=True)
+        for name, (_, low, high) in BACKPROP_SPACE.items()
+    }
+    recipe = Recipe().changed(changes)
+    accuracies = [
+        train("bprsnn", data, recipe, trial.number).fit.validation_accuracy for data in datasets
+    ]
+    trial.set_user_attr("accuracies", accuracies)
+    return float(np.mean(accuracies))
+
+
+def new_backprop_search() -> optuna.Study:
+    sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=6)
+    search = optuna.create_study(direction="maximize", sampler=sampler, study_name="bprsnn")
+    search.enqueue_trial({name: guess for name, (guess, *_) in BACKPROP_SPACE.items()})
+    return search
+
+
+def main(folder: Path) -> None:
+    datasets = load_datasets(folder)
+    searches = {model: new_search(model) for model in MODELS}
+    for round_number, n_trials in enumerate(TRIALS_PER_ROUND):
+        if round_number:
+            share_best(searches)
+        for model, search in searches.items():
+            search.optimize(partial(objective, model, datasets), n_trials)
+
+    for model, search in searches.items():
+        print(
+            f"The best recipe for {model}, which scored {search.best_value:.1%}:",
+            search.best_params,
         )
-        print(model, search.best_value, search.best_params)
+        recipe = recipe_for(search.best_params)
+        for rival, data in product(MODELS, datasets):
+            scores = [cross_validated(rival, recipe, data, seed, 1) for seed in FRESH_SEEDS]
+            print(f"  {rival} on {data.name}: {np.mean(scores):.1%} ± {np.std(scores, ddof=1):.1%}")
+
+    search = new_backprop_search()
+    search.optimize(partial(backprop_objective, datasets), BACKPROP_TRIALS)
+    print("The best for bprsnn, on the default network:", search.best_params)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

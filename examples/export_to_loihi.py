@@ -3,13 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-import tomli
 
-from lava_rsnn import Recipe, export_loihi, load_dataset, train
+from lava_rsnn import export_loihi, load_dataset, read_study, train
 
 # The study file's networks use nothing that the chip lacks. This one is smaller, to be quick.
-study = tomli.loads(Path(__file__).with_name("loihi.toml").read_text())
-recipe = Recipe.parse({table: study[table] for table in ("network", "stdp")})
+recipe = read_study(Path(__file__).with_name("loihi.toml")).recipe
 digits = load_dataset("digits")
 network = train("hrsnn", digits, recipe.changed({"network.neurons": 200})).network
 

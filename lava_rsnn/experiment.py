@@ -13,6 +13,7 @@ from lava_rsnn.backends import load_backend
 from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.datasets.loading import load_dataset
 from lava_rsnn.fingerprints import code_fingerprint, versions
+from lava_rsnn.folders import check_folder
 from lava_rsnn.report.study_page import study_page
 from lava_rsnn.study import measuring
 from lava_rsnn.study.ensembles import ensembles
@@ -51,6 +52,7 @@ def run_study(
         track: Shows progress.
     """
     settings, out = settings or StudySettings(), Path(out).absolute()
+    check_folder(out, overwrite=True, names=("report.html", "results.json"))
     if not scheduler:
         load_backend(settings.backend)
     dataset = dataset or load_dataset(settings.data, track=track)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -18,10 +19,7 @@ PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if BLOCK.search(page.re
 
 
 def run(script, folder):
-    if (
-        re.search(r"^(from|import) lava\b|import_lava|LoihiNetwork", script, re.M)
-        and not has_lava()
-    ):
+    if re.search(r"^(from|import) lava\b|import_lava|\"lava\"", script, re.M) and not has_lava():
         pytest.skip("Lava is not installed")
     (folder / "script.py").write_text(script, encoding="utf-8")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -53,3 +51,9 @@ def test_the_listed_settings_are_all_the_defaults():
     page = (ROOT / "docs/settings.md").read_text("utf-8")
     listed = tomli.loads(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
     assert listed == StudySettings().model_dump(mode="json", exclude_none=True)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_an_example_runs(path, tmp_path):
+    shutil.copy(ROOT / "examples/loihi.toml", tmp_path)
+    run(path.read_text("utf-8"), tmp_path)

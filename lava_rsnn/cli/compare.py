@@ -59,10 +59,11 @@ def compare(
     reading: "ReadOptions",
 ) -> None:
     """Find out whether files represent the same stimuli alike, and where they differ."""
-    from lava_rsnn.report.comparison_files import check_folder, write_comparison
+    from lava_rsnn.folders import check_folder
+    from lava_rsnn.report.comparison_files import FILE_NAMES, write_comparison
 
     if out is not None:
-        check_folder(out, overwrite)
+        check_folder(out, overwrite, FILE_NAMES)
     comparison = analysis.compare(
         files,
         groups=_listed(groups),

@@ -99,8 +99,8 @@ def _to_loihi(
     **options: Any,
 ) -> None:
     from lava_rsnn.export.fit import export_loihi
-    from lava_rsnn.export.fit_report import FILE_NAMES, answer, tables, write_fit
-    from lava_rsnn.report.comparison_files import check_folder
+    from lava_rsnn.folders import check_folder
+    from lava_rsnn.report.fit_page import FILE_NAMES, answer, tables, write_fit
 
     check_folder(out, overwrite, FILE_NAMES)
     fit = export_loihi(network, _other_data(network, dataset, data), track=track, **options)

@@ -134,7 +134,7 @@ def export_loihi(
     test, truth = dataset.spikes[dataset.test], dataset.classes[dataset.test]
     before = network.readout.accuracy(network.states(test), truth)
     unchanged = network.readout.accuracy(states[dataset.test], truth)
-    chosen = np.sort(np.random.default_rng(0).permutation(dataset.test)[:MAX_COMPARED])
+    chosen = dataset.sample(dataset.test, MAX_COMPARED)
     stimuli = dataset.spikes[chosen]
     response = exported.run(stimuli)
     recorded = partial(as_traces, labels=dataset.labels[chosen], stimulus_ids=dataset.ids[chosen])

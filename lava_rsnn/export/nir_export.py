@@ -13,8 +13,8 @@ import nir
 import numpy as np
 
 from lava_rsnn.analysis import InputError, atomic_path
+from lava_rsnn.folders import check_folder
 from lava_rsnn.network import Network
-from lava_rsnn.report.comparison_files import check_folder
 
 from .mechanisms import portable
 

@@ -9,9 +9,9 @@ import pytest
 from lava_rsnn import export_loihi, load_dataset, quantise, read_loihi_network, read_nir, write_fit
 from lava_rsnn.analysis import InputError, read_traces
 from lava_rsnn.cli import main
-from lava_rsnn.export.fit_report import answer
 from lava_rsnn.export.reference import simulate_fixed
 from lava_rsnn.processes import Spikes
+from lava_rsnn.report.fit_page import answer
 
 
 @pytest.fixture

@@ -8,14 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from lava_rsnn.analysis import atomic_path
+from lava_rsnn.export.fit import LoihiFit
+from lava_rsnn.export.fixed_point import INPUT_BITS, STATE_BITS
+from lava_rsnn.export.resources import CORES_PER_CHIP
+from lava_rsnn.folders import check_folder
 from lava_rsnn.processes import LAVA_INSTALL, has_lava
-from lava_rsnn.report.comparison_files import check_folder
-from lava_rsnn.report.page import render_page
-from lava_rsnn.report.representation_figures import raster_figure
 
-from .fit import LoihiFit
-from .fixed_point import INPUT_BITS, STATE_BITS
-from .resources import CORES_PER_CHIP
+from .page import render_page
+from .representation_figures import raster_figure
 
 FILE_NAMES = ("fit.html", "fit.json", "loihi.h5", "floating_point.h5", "fixed_point.h5")
 FORMAT_VERSION = 1
