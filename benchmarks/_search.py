@@ -170,12 +170,10 @@ def main(folder: Path) -> None:
         for model, search in searches.items():
             search.optimize(partial(objective, model, datasets), n_trials)
 
-    for model, search in searches.items():
-        print(
-            f"The best recipe for {model}, which scored {search.best_value:.1%}:",
-            search.best_params,
-        )
-        recipe = recipe_for(search.best_params)
+    winners = {model: search.best_params for model, search in searches.items()}
+    for name, values in ({"the first guess": {"shape": "gamma"}} | winners).items():
+        print(f"The recipe of {name}:", values)
+        recipe = recipe_for(values)
         for rival, data in product(MODELS, datasets):
             scores = [cross_validated(rival, recipe, data, seed, 1) for seed in FRESH_SEEDS]
             print(f"  {rival} on {data.name}: {np.mean(scores):.1%} ± {np.std(scores, ddof=1):.1%}")

@@ -18,9 +18,9 @@ class Currents(Section):
     """The mean current that each projection starts by driving, in units of the threshold."""
 
     input: float = Field(default=2.0, gt=0)
-    e_to_e: float = Field(default=0.1, gt=0)
+    e_to_e: float = Field(default=0.05, gt=0)
     e_to_i: float = Field(default=1.0, gt=0)
-    i_to_e: float = Field(default=-0.2, lt=0)
+    i_to_e: float = Field(default=-0.084, lt=0)
     i_to_i: float = Field(default=-0.3, lt=0)
 
 
@@ -31,27 +31,27 @@ class NetworkSettings(Section):
     """The size of the recurrent layer."""
     excitatory_share: float = Field(default=0.8, ge=0.1, le=0.95)
     """The share of neurons that are excitatory. Only those hear the input."""
-    tau_membrane_ms: Distribution = Distribution(mean=10, cv=0.25)
+    tau_membrane_ms: Distribution = Distribution(mean=15, cv=0.22)
     """The membrane's time constant."""
-    tau_synapse_ms: Distribution = Distribution(mean=10, cv=0)
+    tau_synapse_ms: Distribution = Distribution(mean=32, cv=0.22)
     """The time constant of a neuron's synaptic current."""
     threshold: Distribution = Distribution(mean=1, cv=0.1)
     """The threshold before homeostasis. Rest and reset are 0."""
     refractory_ms: float = Field(default=2.0, ge=0)
     """How long a neuron stays at its reset after a spike."""
-    input_share: float = Field(default=0.2, gt=0, le=1)
+    input_share: float = Field(default=0.21, gt=0, le=1)
     """The share of input channels that an excitatory neuron hears."""
     recurrent_share: float = Field(default=0.1, gt=0, le=1)
     """The share of each population that a neuron hears."""
-    reach: float = Field(default=0.0, ge=0)
+    reach: float = Field(default=0.19, ge=0)
     """Above 0, wiring depends on distance, and this is its range as a share of the sensor."""
     currents: Currents = Currents()
     """The mean current of each projection at the start, in thresholds."""
-    initial_weight: float = Field(default=0.1, gt=0, le=0.5)
+    initial_weight: float = Field(default=0.11, gt=0, le=0.5)
     """The mean weight at the start, as a share of the upper bound."""
-    group_size: int = Field(default=20, ge=1)
+    group_size: int = Field(default=22, ge=1)
     """Excitatory neurons compete in groups of this size. 1 turns winner-take-all off."""
-    target_rate_hz: float = Field(default=15.0, gt=0)
+    target_rate_hz: float = Field(default=19.0, gt=0)
     """The rate that threshold homeostasis steers to."""
     homeostasis_speed: float = Field(default=0.01, ge=0, le=1)
     """How far a threshold moves after each stimulus. 0 turns homeostasis off."""
@@ -76,13 +76,13 @@ class HeterogeneitySettings(Section):
 class STDPSettings(Section):
     """The rule of HRSNN, whose means are the rule of MRSNN."""
 
-    tau_plus_ms: Distribution = Distribution(mean=20, cv=0.5)
+    tau_plus_ms: Distribution = Distribution(mean=12, cv=0.8)
     """The time constant of potentiation."""
-    tau_minus_ms: Distribution = Distribution(mean=20, cv=0.5)
+    tau_minus_ms: Distribution = Distribution(mean=8, cv=0.8)
     """The time constant of depression."""
-    eta_plus: Distribution = Distribution(mean=0.01, cv=0.5)
+    eta_plus: Distribution = Distribution(mean=0.0033, cv=0.8)
     """The rate of potentiation. Draws are capped at 1."""
-    eta_minus: Distribution = Distribution(mean=0.002, cv=0.5)
+    eta_minus: Distribution = Distribution(mean=0.0006, cv=0.8)
     """The rate of depression. Draws are capped at 1."""
     pairing: Literal["nearest", "all"] = "nearest"
     """Whether a spike pairs with its partner's nearest spike, or with all of them."""

@@ -2,9 +2,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import tomli
 
-from lava_rsnn import Network, Recipe, load_dataset, train
+from lava_rsnn import Network, load_dataset, read_study, train
 from lava_rsnn.processes import Circuit, Competition, Neurons, Spikes, has_lava, import_lava
 from lava_rsnn.readout import Decoder, Readout
 
@@ -55,7 +54,6 @@ def stimuli():
 @pytest.fixture(scope="session")
 def digits_network():
     """A small HRSNN from the shipped study file."""
-    tables = tomli.loads((Path(__file__).parents[2] / "examples" / "loihi.toml").read_text())
-    recipe = Recipe.parse({name: tables[name] for name in Recipe.model_fields if name in tables})
+    recipe = read_study(Path(__file__).parents[2] / "examples" / "loihi.toml").recipe
     small = recipe.changed({"network.neurons": 60, "stdp.presentations": 200})
     return train("hrsnn", load_dataset("digits"), small).network

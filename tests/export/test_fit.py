@@ -53,8 +53,8 @@ def test_the_command_writes_a_checked_fit_report(lava, command, network_file, tm
 
 
 def test_without_lava_the_report_says_what_was_not_checked(digits_network, monkeypatch, tmp_path):
-    for module in ("fit", "fit_report"):
-        monkeypatch.setattr(f"lava_rsnn.export.{module}.has_lava", lambda: False)
+    for module in ("export.fit", "report.fit_page"):
+        monkeypatch.setattr(f"lava_rsnn.{module}.has_lava", lambda: False)
     fit = export_loihi(replace(digits_network, model="<b>"))
     page = write_fit(fit, tmp_path).read_text()
     assert "Not checked on Lava" in page
