@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lava_rsnn.analysis import Track, thread_map, untracked
+from lava_rsnn.analysis import Estimate, Track, thread_map, untracked
 from lava_rsnn.backends import load_backend
 from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.datasets.loading import load_dataset
@@ -104,6 +104,11 @@ def _accuracy(jobs: Jobs, split: Split = "test") -> dict[str, PerRepeat]:
     return {model: _correct(each, split).mean(axis=1).tolist() for model, each in jobs.items()}
 
 
+def _hrsnn_minus(jobs: Jobs) -> dict[str, Estimate]:
+    others = [model for model in jobs if model != "hrsnn" and "hrsnn" in jobs]
+    return {model: accuracy_gap(_correct(jobs["hrsnn"]), _correct(jobs[model])) for model in others}
+
+
 def _correct(repeats: list[Job], split: Split = "test") -> np.ndarray:
     return np.array([job.correct(split) for job in repeats])
 
@@ -111,7 +116,7 @@ def _correct(repeats: list[Job], split: Split = "test") -> np.ndarray:
 def _sweep_point(settings: StudySettings, name: str, value: object, jobs: Jobs) -> SweepPoint:
     views = _views(jobs, every_way=False)
     divergences = measuring.divergences(views, settings.analysis.permutations, untracked)
-    return SweepPoint(name, value, _accuracy(jobs), divergences)
+    return SweepPoint(name, value, _accuracy(jobs), _hrsnn_minus(jobs), divergences)
 
 
 def _results(
@@ -131,11 +136,7 @@ def _results(
     results = Results(
         accuracy=_accuracy(jobs),
         validation_accuracy=_accuracy(jobs, "validation"),
-        hrsnn_minus={
-            model: accuracy_gap(_correct(jobs["hrsnn"]), _correct(each))
-            for model, each in jobs.items()
-            if "hrsnn" in jobs and model != "hrsnn"
-        },
+        hrsnn_minus=_hrsnn_minus(jobs),
         readouts={model: [job.outcome.readout for job in each] for model, each in jobs.items()},
         verdicts=[],
         lesions=list(map(lesions, tested)),

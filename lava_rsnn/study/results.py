@@ -55,6 +55,7 @@ class SweepPoint:
     setting: str
     value: Any
     accuracy: dict[str, PerRepeat]
+    hrsnn_minus: dict[str, Estimate]
     divergences: list[Divergence]
 
 
