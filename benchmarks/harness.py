@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,30 @@ def measure(function: Callable[..., Any], *arguments: Any, warm_up: bool = False
         if len(times) == 1:
             added = _peak_bytes() - before
     return Measurement(statistics.median(times), added, result)
+
+
+def measure_command(*arguments: object, **environment: str) -> Measurement:
+    """One run of `lava-rsnn`, with the most memory that it and its workers held together.
+
+    Pages that several of them map, such as libraries and cached spikes, count once.
+    """
+    import psutil  # The peers' environments, which import this module too, lack it.
+
+    command = [sys.executable, "-m", "lava_rsnn", *map(str, arguments)]
+    start, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile() as output:
+        process = psutil.Popen(command, env=os.environ | environment, stdout=output, stderr=output)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_full_info().pss for member in family))
+                process.wait(timeout=min(0.5, time.perf_counter() - start))
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        printed = output.read().decode()
+    if process.returncode:
+        raise RuntimeError(printed)
+    return Measurement(seconds, peak, printed)
 
 
 def call_isolated(
