@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..limits import MAX_SPIKES, MAX_TRIALS, check_limit
+from .gaps import mark_observed
 from .options import ReadOptions
 from .recording import Recording, owners
 from .units import tidy
@@ -47,11 +48,12 @@ def cut(recording: Recording, intervals: Intervals, options: ReadOptions) -> Rec
     trial = owners(counts)
     spikes = np.arange(len(trial)) + (first - np.cumsum(counts) + counts)[trial]
     length_ms = tidy(stop_ms - start_ms)
+    lengths = " to ".join(f"{each:g}" for each in sorted({length_ms.min(), length_ms.max()}))
     note = (
-        f"cut by {intervals.name} into trials of {length_ms.min():g} to {length_ms.max():g} ms; "
+        f"cut by {intervals.name} into trials of {lengths} ms; "
         f"the whole recording has {len(time_ms):,} spikes"
     )
-    return replace(
+    recording = replace(
         recording,
         neuron=recording.neuron[order[spikes]],
         time_ms=tidy(time_ms[spikes] - start_ms[trial]),
@@ -63,6 +65,7 @@ def cut(recording: Recording, intervals: Intervals, options: ReadOptions) -> Rec
         was_cut=True,
         notes=(*recording.notes, note),
     )
+    return mark_observed(recording, start_ms, stop_ms)
 
 
 def windows(

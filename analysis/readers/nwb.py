@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..storage import read_dataset
 from .cutting import Intervals, cut
+from .gaps import gaps_around
 from .names import choose, plain_name
 from .options import ReadOptions
 from .recording import Recording, owners
@@ -23,13 +24,32 @@ def nwb_recording(file: h5py.File, options: ReadOptions) -> Recording:
     counts = np.diff(read_dataset(file["units/spike_times_index"]).astype(np.int64), prepend=0)
     if (counts < 0).any() or counts.sum() != len(times):
         raise InputError(f"Its spike_times_index does not match its {len(times)} spike times.")
-    recording = Recording("NWB units", owners(counts), to_ms(times, "s"), n_neurons=len(counts))
+    recording = Recording(
+        "NWB units",
+        owners(counts),
+        to_ms(times, "s"),
+        n_neurons=len(counts),
+        gaps_ms=_gaps_ms(file),
+    )
     tables = file.get("intervals", {})
     if name := _table_name(list(tables), options):
         recording = cut(recording, _intervals(tables[name]), options)
     sizes = ", ".join(f"{name} ({len(table['start_time'])})" for name, table in tables.items())
     notes = (*recording.notes, f"tables for --intervals: {sizes or 'none'}")
     return replace(recording, notes=notes)
+
+
+def _gaps_ms(file: h5py.File) -> np.ndarray:
+    """The `invalid_times`, and all time outside any unit's `obs_intervals`."""
+    gaps_ms = [np.empty((0, 2))]
+    if "intervals/invalid_times" in file:
+        invalid = _intervals(file["intervals/invalid_times"])
+        gaps_ms.append(np.c_[invalid.start_ms, invalid.stop_ms])
+    if "units/obs_intervals" in file:
+        observed_ms = to_ms(read_dataset(file["units/obs_intervals"]), "s").reshape(-1, 2)
+        ends = read_dataset(file["units/obs_intervals_index"]).astype(np.int64)
+        gaps_ms += map(gaps_around, np.split(observed_ms, ends[:-1]))
+    return np.concatenate(gaps_ms)
 
 
 def _table_name(tables: list[str], options: ReadOptions) -> str | None:

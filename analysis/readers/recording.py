@@ -20,6 +20,8 @@ class Recording:
         first_neuron: The number that the format gives to the first neuron.
         columns: Whatever the file holds per trial, by `plain_name`.
         unit_assumed: Whether the times were taken to be in ms, for want of a unit.
+        gaps_ms: `(start, stop)` rows of the times at which some neuron was not being recorded.
+        observed: After a cut, whether each trial is clear of those gaps.
         notes: How the file was understood, for `info` to show.
     """
 
@@ -36,6 +38,8 @@ class Recording:
     wiring: Wiring | None = None
     unit_assumed: bool = False
     was_cut: bool = False
+    gaps_ms: np.ndarray | None = None
+    observed: np.ndarray | None = None
     notes: tuple[str, ...] = ()
 
     @property

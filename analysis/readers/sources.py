@@ -12,6 +12,7 @@ from ..traces import Traces
 from .cutting import cut, windows
 from .files import is_path, naming
 from .formats import read_content
+from .gaps import observed_only
 from .labels import is_column, labels_of, stimulus_ids_of
 from .names import plain_name
 from .options import ReadOptions
@@ -76,11 +77,13 @@ def read_with_recordings(
                 spiking[index] = _Source(name, own, _with_neurons(content, own))
     if spiking:
         _settle(list(spiking.values()))
-    first = None
-    for index, source in spiking.items():
+    found: list[Traces] = []
+    for source in spiking.values():
         with naming(source.name):
-            traces = _traces(source.recording, source.options, first)
-        results[index], first = (traces, source.recording), first or traces
+            found.append(_traces(source.recording, source.options, found[0] if found else None))
+    recordings = [source.recording for source in spiking.values()]
+    found = observed_only(found, recordings)
+    results.update(zip(spiking, zip(found, recordings, strict=True), strict=True))
     return [results[index] for index in range(len(sources))]
 
 
@@ -168,6 +171,9 @@ def _traces(recording: Recording, options: ReadOptions, first: Traces | None) ->
         raise InputError(f"It has {recording.n_trials} trials, not {options.n_trials}.")
     check_limit("trains (trials × neurons)", recording.n_trials * recording.n_neurons, MAX_TRAINS)
     stimulus_ids = stimulus_ids_of(recording, options.stimulus_ids)
+    labels = labels_of(recording, options.labels, stimulus_ids, first)
+    if recording.format == "raster" and np.ndim(labels) and len(labels) != recording.n_trials:
+        raise InputError(f"There are {len(labels)} labels, but it was {recording.notes[0]}.")
     numbers_in_file = recording.first_trial + np.arange(recording.n_trials)
     traces = Traces.from_events(
         recording.trial_or_zero,
@@ -176,7 +182,7 @@ def _traces(recording: Recording, options: ReadOptions, first: Traces | None) ->
         n_trials=recording.n_trials,
         n_neurons=recording.n_neurons,
         duration_ms=recording.duration_ms,
-        labels=labels_of(recording, options.labels, stimulus_ids, first),
+        labels=labels,
         stimulus_ids=numbers_in_file if stimulus_ids is None else stimulus_ids,
         wiring=recording.wiring,
     )

@@ -117,9 +117,7 @@ def _read_cells(file: TextIO, header: _Header, as_text: Collection[str]) -> pd.D
     """The rows, with one more column than the header names, to catch surplus cells."""
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter(
-                "ignore"
-            )  # about mixed and surplus cells, which are checked later
+            warnings.simplefilter("ignore")  # Mixed and surplus cells are checked later.
             cells = pd.read_csv(
                 file,
                 sep=r"\s+" if header.separator == " " else header.separator,

@@ -168,7 +168,7 @@ def test_listed_labels_follow_the_stimuli_of_the_first_source():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"labels": [1, 2, 3]}, r"2 trials, but the labels have shape \(3,\)"),
+        ({"labels": [1, 2, 3]}, r"3 labels, but it was read as 2 trials .*--axes"),
         ({"labels": "missing.txt"}, "neither a file nor a column"),
         ({"stimulus_ids": [4, 4]}, "id 4 names more than one trial"),
         ({"n_neurons": 7}, "4 neurons, not 7"),
