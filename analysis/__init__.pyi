@@ -4,8 +4,6 @@ from .comparison import compare as compare
 from .comparison_options import CompareOptions as CompareOptions
 from .distances.catalogue import DISTANCES as DISTANCES
 from .distances.catalogue import nearest_neighbour_accuracy as nearest_neighbour_accuracy
-from .distances.matrix import check_stimulus_count as check_stimulus_count
-from .distances.matrix import checked_distances as checked_distances
 from .distances.state import state_distances as state_distances
 from .distances.transport import transport_distances as transport_distances
 from .distances.van_rossum import van_rossum_distances as van_rossum_distances
@@ -34,7 +32,6 @@ from .readers.sources import read_sources as read_sources
 from .readers.sources import read_traces as read_traces
 from .readers.weights import read_wiring as read_wiring
 from .representations import Representation as Representation
-from .seed_statistics import SIGNIFICANCE as SIGNIFICANCE
 from .seed_statistics import Estimate as Estimate
 from .seed_statistics import GroupTest as GroupTest
 from .seed_statistics import group_test as group_test

@@ -1,7 +1,7 @@
 """Compare representations from start to end: read, align, measure, test and explain."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import combinations
 from typing import Any
 
@@ -99,7 +99,6 @@ def compare(
     *,
     groups: Sequence[str] | None = None,
     seeds: Sequence[Hashable] | None = None,
-    reading: ReadOptions | None = None,
     track: Track = untracked,
     **settings: Any,
 ) -> Comparison:
@@ -109,10 +108,12 @@ def compare(
         sources: Two or more paths, `Traces`, rasters or distance matrices; in a dict, to name them.
         groups: Each source's group. By default read from the paths, as is `seeds`.
         seeds: Each source's seed, where networks of different groups share one.
-        reading: What the files do not say about themselves.
         track: Shows progress.
-        **settings: The fields of `CompareOptions`.
+        **settings: The fields of `CompareOptions` and of `ReadOptions`.
     """
+    reading = ReadOptions(
+        **{each.name: settings.pop(each.name, each.default) for each in fields(ReadOptions)}
+    )
     options = CompareOptions(**settings)
     names = list(sources) if isinstance(sources, Mapping) else None
     sources = [sources] if is_path(sources) else sources

@@ -68,7 +68,6 @@ def compare(
         files,
         groups=_listed(groups),
         seeds=range(len(files)) if seeds == "none" else _listed(seeds),
-        reading=reading,
         track=track,
         layer=layer,
         distance=distance,
@@ -79,6 +78,7 @@ def compare(
         subsamples=subsamples,
         ensemble_size=ensemble_size,
         seed=seed,
+        **vars(reading),
     )
     if as_json:
         from lava_rsnn.report.comparison_records import results_json

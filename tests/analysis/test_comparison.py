@@ -8,7 +8,6 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from lava_rsnn.analysis import (
     InputError,
-    ReadOptions,
     Traces,
     Wiring,
     compare,
@@ -120,7 +119,7 @@ def test_seconds_and_milliseconds_give_the_same_rtd(tmp_path):
         header = f"trial,neuron,time_{unit}"
         np.savetxt(tmp_path / f"{unit}.csv", table, "%.12g", ",", header=header, comments="")
     sources = [tmp_path / "s.csv", tmp_path / "ms.csv", network(2)]
-    matrix = compare(sources, reading=ReadOptions(duration_ms=100), **QUICK).rtd
+    matrix = compare(sources, duration_ms=100, **QUICK).rtd
     assert matrix[0] == pytest.approx([0, 0, rtd_of(spikes, network(2))], abs=1e-6)
 
 
@@ -202,3 +201,20 @@ def test_held_out_scores_are_scikit_learns_leave_one_out_ridge(monkeypatch):
     known = features[fitted], targets[fitted]
     assert scores[fitted] == pytest.approx(cross_val_predict(ridge, *known, cv=LeaveOneOut()))
     assert scores[~fitted] == pytest.approx(ridge.fit(*known).predict(features[~fitted]))
+
+
+def test_tensors_and_their_weights_are_compared_as_a_framework_holds_them():
+    torch = pytest.importorskip("torch")
+    rng = np.random.default_rng(0)
+    rasters, weights = rng.random((2, 25, N, 40)) < 0.2, rng.normal(size=(2, 40, 40))
+    result = compare(
+        [torch.tensor(raster, dtype=torch.float32, requires_grad=True) for raster in rasters],
+        axes="step,trial,neuron",
+        weights=[torch.nn.Parameter(torch.tensor(matrix)) for matrix in weights],
+        **QUICK,
+    )
+    bottlenecks = [
+        Traces.from_raster(raster.swapaxes(0, 1)).select(neurons=five_layers(matrix).l3)
+        for raster, matrix in zip(rasters, weights, strict=True)
+    ]
+    assert result.rtd[0, 1] == pytest.approx(rtd(*map(wasserstein_distances, bottlenecks)))

@@ -6,10 +6,10 @@ from lava_rsnn.analysis import (
     DISTANCES,
     InputError,
     Traces,
-    checked_distances,
     nearest_neighbour_accuracy,
     rtd,
 )
+from lava_rsnn.analysis.distances.matrix import checked_distances
 
 LINE = squareform(pdist(np.c_[:20]))
 
