@@ -9,7 +9,7 @@ import logging
 import multiprocessing
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -94,7 +94,8 @@ def _optional_object_detection() -> Iterator[None]:
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
-        yield
+        with redirect_stdout(None):  # It prints advice on a demo's missing dataset tools.
+            yield
     finally:
         logging.disable(before)
 

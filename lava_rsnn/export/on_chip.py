@@ -31,7 +31,7 @@ _SCALES = [(mantissa, exponent) for exponent in range(-7, 0) for mantissa in ran
 
 @dataclass(frozen=True, eq=False)
 class OnChipSTDP:
-    """A stock `LearningDense` with the rule, for `select_tag="fixed_pt"` or a chip.
+    """A stock `LearningDense` with the rule. It runs only in fixed point, or on a chip.
 
     Attributes:
         process: Connect `s_in`, `a_out` and, from the neurons after it, `s_in_bap`.
@@ -91,6 +91,8 @@ def on_chip_stdp(
     from lava.proc.dense.process import LearningDense
     from lava.utils.weightutils import SignMode
 
+    from lava_rsnn.processes import forbid_floating_point
+
     rule = Loihi2FLearningRule(
         dw=f"{up} * y0 * (1 - x0) * x1 * t * ({WEIGHT_LEVELS} - w)"
         f" - {down} * x0 * y1 * d * (w - {round(w_min / unit)})",
@@ -108,6 +110,7 @@ def on_chip_stdp(
         learning_rule=rule,
         sign_mode=SignMode.EXCITATORY,
     )
+    forbid_floating_point(process)  # That model neither shifts products nor caps traces.
     return OnChipSTDP(process, unit, eta_plus, eta_minus)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 from lava.magma.compiler.compiler_graphs import ProcGroupDiGraphs
@@ -86,6 +87,7 @@ class Model(PyLoihiProcessModel):
 
 
 _MODELS: list[type[Model]] = []
+_FIXED_POINT_ONLY: WeakSet[AbstractProcess] = WeakSet()
 
 
 def model_of(process: type[Process], variables: Iterable[str] = ()) -> Callable[[Any], Any]:
@@ -100,9 +102,17 @@ def model_of(process: type[Process], variables: Iterable[str] = ()) -> Callable[
     return declare
 
 
+def forbid_floating_point(process: AbstractProcess) -> None:
+    """Keep any run configuration from choosing a floating-point model for this one process."""
+    _FIXED_POINT_ONLY.add(process)
+
+
 def _find_models(proc: AbstractProcess) -> list[type]:
     declared = [model for model in _MODELS if isinstance(proc, model.implements_process)]
-    return list(declared or _search_for_models(proc))
+    models = list(declared or _search_for_models(proc))
+    if proc in _FIXED_POINT_ONLY:
+        return [model for model in models if "floating_pt" not in getattr(model, "tags", ())]
+    return models
 
 
 # Lava looks for a process's models by executing every file beside it as a top-level module, which

@@ -8,7 +8,7 @@ from lava_rsnn.processes import STDP, Circuit, Neurons, Plasticity, Spikes, lear
 N_PRE, N_POST, N_STEPS = 12, 10, 600
 
 
-def learn_on_lava(synapses, pre, post):
+def learn_on_lava(synapses, pre, post, select_tag="fixed_pt"):
     from lava.magma.core.run_conditions import RunSteps
     from lava.magma.core.run_configs import Loihi2SimCfg
     from lava.proc.io.source import RingBuffer
@@ -18,7 +18,7 @@ def learn_on_lava(synapses, pre, post):
     # Lava is sent a spike one step before it arrives.
     RingBuffer(data=np.pad(pre, ((0, 1), (0, 0))).T).s_out.connect(synapses.process.s_in)
     RingBuffer(data=np.pad(post, ((1, 0), (0, 0))).T).s_out.connect(synapses.process.s_in_bap)
-    with supervised(synapses.process, Loihi2SimCfg(select_tag="fixed_pt")):
+    with supervised(synapses.process, Loihi2SimCfg(select_tag=select_tag)):
         synapses.process.run(RunSteps(len(pre) + 1))
         return synapses.weights
 
@@ -46,15 +46,22 @@ def test_stock_lava_learns_what_the_engine_learns(lava):
     assert np.linalg.norm(found - expected) < 0.15 * np.linalg.norm(expected)
 
 
-def test_single_pairs_follow_the_window(lava):
+@pytest.mark.parametrize("select_tag", ["fixed_pt", None])
+def test_single_pairs_follow_the_window(lava, select_tag):
     delays = np.array([-12, -4, -1, 0, 1, 4, 12])
     pre, post = np.zeros((30, 1), int), np.zeros((30, len(delays)), int)
     pre[14], post[14 + delays, np.arange(len(delays))] = 1, 1
     taus = {"tau_plus_ms": 5, "tau_minus_ms": 8}
     synapses = on_chip_stdp(np.full((len(delays), 1), 0.5), eta_plus=0.8, eta_minus=0.6, **taus)
     window = np.where(delays >= 0, 0.8 * np.exp(-delays / 5), -0.6 * np.exp(delays / 8))
-    found = learn_on_lava(synapses, pre, post).ravel()
+    found = learn_on_lava(synapses, pre, post, select_tag).ravel()
     np.testing.assert_allclose(found, 0.5 + 0.5 * window, atol=2 / 128)
+
+
+def test_the_floating_point_model_cannot_be_chosen(lava):
+    silence = np.zeros((5, 1), int)
+    with pytest.raises(AssertionError, match="floating_pt"):
+        learn_on_lava(on_chip_stdp([[0.5]]), silence, silence, "floating_pt")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from lava_rsnn.processes import LAVA_INSTALL
 
 
@@ -31,6 +33,13 @@ from lava_rsnn.processes import import_slayer
 print(import_slayer().block.cuba.Dense.__name__)
 """)
     assert done.stdout == "Dense\n", done.stderr
+
+
+def test_slayer_imports_quietly_with_the_vision_libraries():
+    pytest.importorskip("cv2")
+    pytest.importorskip("torchvision")
+    done = python("from lava_rsnn.processes import import_slayer; import_slayer()")
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
 
 
 def test_without_lava_the_remedy_is_named():
