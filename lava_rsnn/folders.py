@@ -1,9 +1,9 @@
-"""The check that a command makes on its output folder before it starts."""
+"""A command's output folder: the check before any work, and writing text into it."""
 
 import os
 from pathlib import Path
 
-from lava_rsnn.analysis import InputError
+from lava_rsnn.analysis import InputError, atomic_path
 
 
 def check_folder(folder: Path, overwrite: bool, names: tuple[str, ...]) -> None:
@@ -16,3 +16,9 @@ def check_folder(folder: Path, overwrite: bool, names: tuple[str, ...]) -> None:
             raise InputError(f"{path} is a folder; choose another --out.")
         if os.path.lexists(path) and not overwrite:
             raise InputError(f"{path} exists already; choose another --out, or give --overwrite.")
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write all of it or nothing. A file name that is not valid Unicode becomes question marks."""
+    with atomic_path(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", errors="replace")

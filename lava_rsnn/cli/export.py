@@ -117,7 +117,7 @@ def _other_data(network: "Network", name: str | None, path: Path | None) -> "Dat
     """The network's own settings and split, with whatever the flags change."""
     from lava_rsnn.datasets.loading import load_dataset
 
-    if name is None and path is None:
+    chosen = network.data if network.data and name in (None, network.data.name) else name
+    if chosen is None or not (name or path):
         return None
-    own = network.data if network.data and name in (None, network.data.name) else None
-    return load_dataset(own or name or "digits", track=track, **_given(path=path))
+    return load_dataset(chosen, track=track, **_given(path=path))

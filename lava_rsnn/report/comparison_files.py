@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from lava_rsnn.analysis import Comparison, Track, atomic_path, untracked
-from lava_rsnn.folders import check_folder
+from lava_rsnn.analysis import Comparison, Track, untracked
+from lava_rsnn.folders import check_folder, write_text
 
 FILE_NAMES = ("report.html", "results.json", "pairs.csv", "bars.csv")
 
@@ -26,6 +26,5 @@ def write_comparison(
     texts = page, results_json(comparison), pairs_csv(comparison), bars_csv(comparison)
     check_folder(folder, overwrite, FILE_NAMES)
     for name, text in zip(FILE_NAMES, texts, strict=True):
-        with atomic_path(folder / name) as temporary:
-            temporary.write_text(text, encoding="utf-8", errors="replace")
+        write_text(folder / name, text)
     return folder / FILE_NAMES[0]

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from lava_rsnn.analysis import atomic_path
 from lava_rsnn.export.fit import LoihiFit
 from lava_rsnn.export.fixed_point import INPUT_BITS, STATE_BITS
 from lava_rsnn.export.resources import CORES_PER_CHIP
-from lava_rsnn.folders import check_folder
+from lava_rsnn.folders import check_folder, write_text
 from lava_rsnn.processes import LAVA_INSTALL, has_lava
 
 from .page import render_page
@@ -29,9 +28,8 @@ def write_fit(fit: LoihiFit, folder: str | os.PathLike[str], *, overwrite: bool 
     )
     check_folder(Path(folder), overwrite, FILE_NAMES)
     paths = [Path(folder, name) for name in FILE_NAMES]
-    for path, text in zip(paths[:2], (page, fit_json(fit)), strict=True):
-        with atomic_path(path) as temporary:
-            temporary.write_text(text, encoding="utf-8", errors="replace")
+    write_text(paths[0], page)
+    write_text(paths[1], fit_json(fit))
     fit.network.save(paths[2])
     for path, traces in zip(paths[3:], fit.traces, strict=True):
         traces.save(path)

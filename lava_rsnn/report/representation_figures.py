@@ -1,5 +1,6 @@
 """Figures of single representations. Each takes one entry per panel, keyed by its title."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import matplotlib
@@ -55,7 +56,8 @@ def embedding_figure(points: Mapping[str, NDArray], labels: ArrayLike | None = N
     if coloured:
         keys = [Line2D([], [], marker="o", ls="", color=palette(i)) for i in range(len(names))]
         texts = [shortened(name, 16) for name in names]
-        columns = int(10 * figure.get_figwidth() / (max(map(len, texts)) + 6))
+        room = int(10 * figure.get_figwidth() / (max(map(len, texts)) + 6))
+        columns = math.ceil(len(keys) / math.ceil(len(keys) / room))  # Rows of even length.
         legend = figure.legend(
             keys,
             ["class"] * len(keys),

@@ -89,6 +89,12 @@ def test_a_network_without_data_asks_for_them(digits_network):
         export_loihi(replace(digits_network, data=None))
 
 
+def test_data_of_an_unnamed_kind_are_not_taken_for_digits(command, digits_network, tmp_path):
+    replace(digits_network, data=None).save(tmp_path / "bare.h5")
+    outcome = command(tmp_path / "bare.h5", "--target", "loihi2", "--data", tmp_path)
+    assert "give --dataset" in str(outcome)
+
+
 def test_the_command_writes_a_nir_graph(command, digits_network, network_file, tmp_path):
     assert command(network_file, "--target", "nir")[0] == 0
     again, stimuli = read_nir(tmp_path / "seed0.nir"), load_dataset("digits").spikes[:100]
