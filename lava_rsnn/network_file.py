@@ -9,7 +9,7 @@ from lava_rsnn.analysis import InputError, read_arrays, write_arrays
 from lava_rsnn.datasets.settings import DataSettings
 from lava_rsnn.network import Network
 from lava_rsnn.processes import PER_SYNAPSE, STDP, Circuit, Competition, Neurons, Plasticity
-from lava_rsnn.readout import Decoder, Readout
+from lava_rsnn.readout import restored_readout, stored_readout
 
 KIND = "network"
 FORMAT_VERSION = 1
@@ -17,20 +17,13 @@ FORMAT_VERSION = 1
 
 def write_network(network: Network, path: str | os.PathLike[str]) -> None:
     circuit, plasticity = network.circuit, network.plasticity
-    arrays = asdict(circuit.neurons) | {
+    arrays, attributes = stored_readout(network.decoder, network.readout)
+    arrays |= asdict(circuit.neurons) | {
         "synapse_start": circuit.weights.indptr,
         "synapse_target": circuit.targets,
         "synapse_weight": circuit.weights.data,
-        "decoder_neurons": network.decoder.neurons,
-        "readout_weights": network.readout.weights,
-        "readout_bias": network.readout.bias,
     }
-    attributes: dict = asdict(circuit.competition) | {
-        "model": network.model,
-        "dt_ms": circuit.dt_ms,
-        "decoder_windows": network.decoder.windows,
-        "readout_kind": network.readout.kind,
-    }
+    attributes |= asdict(circuit.competition) | {"model": network.model, "dt_ms": circuit.dt_ms}
     if plasticity:
         arrays |= {name: getattr(plasticity.rule, name) for name in PER_SYNAPSE}
         arrays |= {"plastic_synapses": plasticity.synapses}
@@ -64,8 +57,7 @@ def _network(stored: dict) -> Network:
     return Network(
         stored["model"],
         Circuit(neurons, weights, competition, stored["dt_ms"]),
-        Decoder(stored["decoder_windows"], stored["decoder_neurons"]),
-        Readout(stored["readout_weights"], stored["readout_bias"], stored["readout_kind"]),
+        *restored_readout(stored),
         plasticity,
         DataSettings.model_validate_json(stored["data"]) if "data" in stored else None,
     )

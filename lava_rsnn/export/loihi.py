@@ -12,7 +12,7 @@ from scipy import sparse
 from lava_rsnn.analysis import InputError, Track, read_arrays, untracked, write_arrays
 from lava_rsnn.network import Network
 from lava_rsnn.processes import Spikes, import_lava
-from lava_rsnn.readout import Decoder, Readout
+from lava_rsnn.readout import Decoder, Readout, restored_readout, stored_readout
 
 from .fixed_point import FixedPointCircuit
 from .mechanisms import portable
@@ -65,19 +65,13 @@ class LoihiNetwork:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `read_loihi_network` opens."""
         entries = self.circuit.weights.tocoo()
-        arrays = {name: getattr(self.circuit, name) for name in _ARRAYS} | {
+        arrays, attributes = stored_readout(self.decoder, self.readout)
+        arrays |= {name: getattr(self.circuit, name) for name in _ARRAYS} | {
             "synapse_source": entries.col,
             "synapse_target": entries.row,
             "synapse_weight": entries.data,
-            "decoder_neurons": self.decoder.neurons,
-            "readout_weights": self.readout.weights,
-            "readout_bias": self.readout.bias,
         }
-        attributes: dict[str, str | int] = {
-            "n_inputs": self.circuit.n_inputs,
-            "decoder_windows": self.decoder.windows,
-            "readout_kind": self.readout.kind,
-        }
+        attributes["n_inputs"] = self.circuit.n_inputs
         write_arrays(path, KIND, FORMAT_VERSION, arrays, attributes)
 
 
@@ -98,8 +92,7 @@ def read_loihi_network(path: str | os.PathLike[str]) -> LoihiNetwork:
         weights = sparse.csc_array(entries, shape=(count, attributes["n_inputs"] + count))
         return LoihiNetwork(
             FixedPointCircuit(**{name: arrays[name] for name in _ARRAYS}, weights=weights),
-            Decoder(attributes["decoder_windows"], arrays["decoder_neurons"]),
-            Readout(arrays["readout_weights"], arrays["readout_bias"], attributes["readout_kind"]),
+            *restored_readout(arrays | attributes),
         )
     except (KeyError, ValueError) as error:
         raise InputError(f"{path}: This {KIND} file is damaged ({error}).") from error

@@ -15,6 +15,7 @@ import numpy as np
 from lava_rsnn.analysis import InputError, atomic_path
 from lava_rsnn.folders import check_folder
 from lava_rsnn.network import Network
+from lava_rsnn.readout import stored_readout
 
 from .mechanisms import portable
 
@@ -105,13 +106,11 @@ def check_size(n_neurons: int, n_sources: int) -> None:
 
 
 def _description(network: Network) -> dict[str, Any]:
+    arrays, scalars = stored_readout(network.decoder, network.readout)
     return {
+        **arrays,
+        **scalars,
         "model": network.model,
         "dt_ms": network.circuit.dt_ms,
-        "decoder_windows": network.decoder.windows,
-        "decoder_neurons": network.decoder.neurons,
-        "readout_weights": network.readout.weights,
-        "readout_bias": network.readout.bias,
-        "readout_kind": network.readout.kind,
         "data": network.data.model_dump_json() if network.data else "",
     }

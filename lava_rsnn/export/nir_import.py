@@ -1,6 +1,5 @@
 """A NIR graph of `LIF` and `CubaLIF` nodes as a `Network`."""
 
-import warnings
 from typing import Any
 
 import nir
@@ -10,11 +9,12 @@ from lava_rsnn.analysis import FlatGraph, InputError
 from lava_rsnn.datasets.settings import DataSettings
 from lava_rsnn.network import Network
 from lava_rsnn.processes import Circuit, Neurons
-from lava_rsnn.readout import Decoder, Readout
+from lava_rsnn.readout import restored_readout
 
 from .nir_export import METADATA_KEY, check_size, checked_step_s
 from .nir_layout import Layout, Population
 from .nir_neurons import neuron_parameters
+from .nir_output import output_readout
 
 _SNNTORCH_STEP_S = 1e-4
 
@@ -22,7 +22,7 @@ _SNNTORCH_STEP_S = 1e-4
 def read_nir(source: Any, dt_ms: float | None = None) -> Network:
     """A network that holds every spiking neuron of a graph, in the order of `nir_populations`.
 
-    It predicts the output neuron that fires most. A graph from `write_nir` has its own readout.
+    It predicts the output that is largest on average. A graph from `write_nir` has its own readout.
 
     Args:
         source: A `nir.NIRGraph`, or the path of one.
@@ -36,7 +36,9 @@ def read_nir(source: Any, dt_ms: float | None = None) -> Network:
         if own := graph.metadata.get(METADATA_KEY):
             step_ms = own["dt_ms"] * dt_s / graph.metadata["dt"]
             return _restored(own, _circuit(graph, layout, dt_s, step_ms, own["voltage_unit"]))
-        return Network("nir", _circuit(graph, layout, dt_s, 1000 * dt_s), *_output(graph, layout))
+        return Network(
+            "nir", _circuit(graph, layout, dt_s, 1000 * dt_s), *output_readout(graph, layout)
+        )
     except (KeyError, ValueError) as error:
         raise InputError(f"This graph cannot be run: {error}") from error
 
@@ -94,34 +96,10 @@ def _synapses(graph: FlatGraph, layout: Layout) -> tuple[np.ndarray, np.ndarray]
     return weights, bias
 
 
-def _output(graph: FlatGraph, layout: Layout) -> tuple[Decoder, Readout]:
-    """Scores for the graph's deepest output, from the spike counts of the populations before it."""
-    places = layout.populations
-    leaving = [p for p in graph.projections() if p.source in places and p.target not in places]
-    if not leaving:
-        raise InputError("No spiking node of this graph leads to an output.")
-    last = max(leaving, key=lambda p: (places[p.source].lag_steps, p.weights is not None, p.target))
-    kind = f"the spike counts of '{last.source}'"
-    if last.weights is not None or not isinstance(graph.nodes[last.target], nir.Output):
-        kind = f"the weights into '{last.target}', on the roots of spike counts"
-        warnings.warn(
-            f"The node '{last.target}' does not spike, so it is not simulated: predictions come "
-            f"from {kind}, and may differ from the graph's own.",
-            stacklevel=3,
-        )
-    parts = [(places[name].neurons, w) for name, target, w in leaving if target == last.target]
-    weights = np.hstack([np.eye(len(neurons)) if w is None else w for neurons, w in parts])
-    read, columns = np.unique(np.concatenate([n for n, _ in parts]), return_inverse=True)
-    summed = np.zeros((len(read), len(weights)))
-    np.add.at(summed, columns, weights.T)
-    return Decoder(1, read), Readout(summed.T, np.zeros(len(weights)), kind)
-
-
 def _restored(own: dict[str, Any], circuit: Circuit) -> Network:
     return Network(
         own["model"],
         circuit,
-        Decoder(int(own["decoder_windows"]), own["decoder_neurons"]),
-        Readout(own["readout_weights"], own["readout_bias"], own["readout_kind"]),
+        *restored_readout(own),
         data=DataSettings.model_validate_json(own["data"]) if own["data"] else None,
     )

@@ -132,6 +132,19 @@ def test_the_braille_graphs_run_and_can_be_layered_and_saved(shared_data, rng, t
     assert set(five_layers(wiring.weights, wiring.encoding, wiring.decoding).l5) <= set(outputs)
 
 
+@pytest.mark.parametrize("integrates", [False, True])
+def test_a_linear_output_predicts_what_the_graph_sums_to(rng, tmp_path, integrates):
+    last, r = affine(3, 6, rng), np.array([1.0, 2, 3]) if integrates else np.ones(3)
+    nodes = [affine(6, 5, rng), population("LIF", 6, rng), last, *[nir.I(r)] * integrates]
+    read_nir(graph_of(*nodes), 1).save(tmp_path / "network.h5")
+    network = read_network(tmp_path / "network.h5")
+    stimuli = Spikes.from_raster(rng.random((4, 80, 5)) < 0.3)
+    spikes = network.run(stimuli).to_raster()
+    assert spikes.any()
+    expected = (r * (spikes @ last.weight.T + last.bias)).mean(axis=1)
+    np.testing.assert_allclose(network.readout.scores(network.states(stimuli)), expected, atol=1e-5)
+
+
 def test_an_output_that_does_not_spike_becomes_the_readout_with_a_warning(rng):
     last = affine(3, 6, rng)
     leaky = nir.LI(np.full(3, 0.01), np.ones(3), np.zeros(3))
