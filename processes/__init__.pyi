@@ -10,8 +10,8 @@ from .gpu import check_gpu as check_gpu
 from .gpu import learn_on_gpu as learn_on_gpu
 from .gpu import simulate_on_gpu as simulate_on_gpu
 from .homeostasis import Homeostasis as Homeostasis
-from .lava.base import forbid_floating_point as forbid_floating_point
 from .lava.batch import BatchNetwork as BatchNetwork
+from .lava.discovery import forbid_floating_point as forbid_floating_point
 from .lava.lif import HeterogeneousLIF as HeterogeneousLIF
 from .lava.network import RecurrentNetwork as RecurrentNetwork
 from .lava.sink import SpikeSink as SpikeSink

@@ -22,7 +22,10 @@ def output_readout(graph: FlatGraph, layout: Layout) -> tuple[Decoder, Readout]:
     read, columns = np.unique(np.concatenate([n for n, _ in parts]), return_inverse=True)
     weights = np.zeros((len(matrix), len(read)))
     np.add.at(weights.T, columns, matrix.T)
-    bias = sum(np.ravel(column) for _, target, column in graph.biases() if target == last.target)
+    bias = np.zeros(len(weights))
+    for _, target, column in graph.biases():
+        if target == last.target and column is not None:
+            bias += column.ravel()
 
     node = graph.nodes[last.target]
     if hasattr(node, "v_leak"):
@@ -31,7 +34,7 @@ def output_readout(graph: FlatGraph, layout: Layout) -> tuple[Decoder, Readout]:
             "predictions come from the voltage at which its mean input would hold it.",
             stacklevel=3,
         )
-    gain = np.ravel(getattr(node, "r", np.ones(len(weights))) * getattr(node, "w_in", 1))
+    gain = np.ravel(getattr(node, "r", 1) * getattr(node, "w_in", 1))
     bias = gain * bias + np.ravel(getattr(node, "v_leak", 0))
     kind = f"the mean input of '{last.target}'"
     return Decoder(1, read, root=False), Readout(gain[:, None] * weights, bias, kind)

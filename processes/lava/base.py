@@ -1,18 +1,12 @@
 """What this package's Lava processes and their models have in common."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
-from weakref import WeakSet
 
 import numpy as np
-from lava.magma.compiler.compiler_graphs import ProcGroupDiGraphs
-from lava.magma.core.decorator import implements, requires
 from lava.magma.core.model.py.model import PyLoihiProcessModel
-from lava.magma.core.model.py.type import LavaPyType
 from lava.magma.core.process.process import AbstractProcess
-from lava.magma.core.resources import CPU
-from lava.magma.core.sync.protocols.loihi_protocol import LoihiProtocol
 from scipy import sparse
 
 from .supervision import SupervisedRuntime
@@ -84,41 +78,6 @@ class Model(PyLoihiProcessModel):
         super()._handle_var_port(var_port)
         if getattr(self, variable.name) is not value:
             variable.write(getattr(self, variable.name))
-
-
-_MODELS: list[type[Model]] = []
-_FIXED_POINT_ONLY: WeakSet[AbstractProcess] = WeakSet()
-
-
-def model_of(process: type[Process], variables: Iterable[str] = ()) -> Callable[[Any], Any]:
-    """Declare a model of `process` and of its subclasses, with the names of its variables."""
-
-    def declare(model: type[Model]) -> type[Model]:
-        for name in variables:
-            setattr(model, name, LavaPyType(float, float))
-        _MODELS.append(implements(proc=process, protocol=LoihiProtocol)(requires(CPU)(model)))
-        return _MODELS[-1]
-
-    return declare
-
-
-def forbid_floating_point(process: AbstractProcess) -> None:
-    """Keep any run configuration from choosing a floating-point model for this one process."""
-    _FIXED_POINT_ONLY.add(process)
-
-
-def _find_models(proc: AbstractProcess) -> list[type]:
-    declared = [model for model in _MODELS if isinstance(proc, model.implements_process)]
-    models = list(declared or _search_for_models(proc))
-    if proc in _FIXED_POINT_ONLY:
-        return [model for model in models if "floating_pt" not in getattr(model, "tags", ())]
-    return models
-
-
-# Lava looks for a process's models by executing every file beside it as a top-level module, which
-# is slow and breaks relative imports. Ours are declared, so they are spared the search.
-_search_for_models = ProcGroupDiGraphs._find_proc_models
-ProcGroupDiGraphs._find_proc_models = staticmethod(_find_models)
 
 
 def checked_shape(shape: Any) -> tuple[int, ...]:

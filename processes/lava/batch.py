@@ -16,7 +16,8 @@ from ..engine import learn, simulate
 from ..gpu import learn_on_gpu, simulate_on_gpu
 from ..homeostasis import Homeostasis
 from ..spikes import Spikes
-from .base import Model, Process, model_of
+from .base import Model, Process
+from .discovery import model_of
 from .supervision import follow_parent
 
 

@@ -16,7 +16,8 @@ from ..layer import Layer
 from ..lif import Neurons, return_to_rest
 from ..spikes import MAX_CHANNELS
 from ..stepping import fixed_step
-from .base import NO_SPIKES, Model, Process, check_names, checked_shape, model_of
+from .base import NO_SPIKES, Model, Process, check_names, checked_shape
+from .discovery import model_of
 from .population import NEURON_VARIABLES, PER_NEURON, Population, per_neuron
 from .variables import shared
 

@@ -13,8 +13,9 @@ from ..homeostasis import Homeostasis
 from ..spikes import MAX_CHANNELS, Spikes
 from ..stdp import STDP
 from ..stepping import end_stimulus, learning_step
-from .base import NO_SPIKES, Model, Process, model_of, spiking
+from .base import NO_SPIKES, Model, Process, spiking
 from .connections import SYNAPSE_VARIABLES, Connections
+from .discovery import model_of
 from .population import NEURON_VARIABLES, Population
 
 

@@ -8,7 +8,8 @@ from lava.magma.core.model.py.ports import PyInPort
 from lava.magma.core.model.py.type import LavaPyType
 from lava.magma.core.process.ports.ports import InPort
 
-from .base import Model, Process, checked_shape, model_of
+from .base import Model, Process, checked_shape
+from .discovery import model_of
 from .variables import shared
 
 _EVENT = np.dtype([("step", np.uint32), ("neuron", np.uint32)])

@@ -13,8 +13,9 @@ from ..lif import Neurons
 from ..plastic_synapses import forget_spikes, potentiate, transmit
 from ..spikes import MAX_CHANNELS
 from ..stdp import PER_SYNAPSE, STDP, Pairing
-from .base import NO_SPIKES, Model, Process, check_names, model_of, spiking
+from .base import NO_SPIKES, Model, Process, check_names, spiking
 from .connections import SYNAPSE_VARIABLES, Connections, per_synapse
+from .discovery import model_of
 
 
 class HeterogeneousSTDP(Process):
