@@ -111,17 +111,17 @@ class BackpropSettings(Section):
     """Passes over the training set."""
     batch_size: int = Field(default=32, ge=1)
     """Stimuli for each step of Adam."""
-    learning_rate: float = Field(default=0.1, gt=0)
+    learning_rate: float = Field(default=0.48, gt=0)
     """Adam's peak step, as a share of a projection's mean starting weight."""
-    readout_learning_rate: float = Field(default=0.003, gt=0)
+    readout_learning_rate: float = Field(default=0.017, gt=0)
     """Adam's peak step for the linear layer that gives the loss."""
-    surrogate_width: float = Field(default=0.5, gt=0)
+    surrogate_width: float = Field(default=0.69, gt=0)
     """The width of SLAYER's surrogate gradient, in thresholds."""
     surrogate_scale: float = Field(default=0.3, gt=0)
     """The area under the surrogate gradient."""
-    rate_penalty: float = Field(default=0.1, ge=0)
+    rate_penalty: float = Field(default=0.027, ge=0)
     """The weight in the loss of each neuron's squared relative distance from the target rate."""
-    dropout: float = Field(default=0.2, ge=0, lt=1)
+    dropout: float = Field(default=0.19, ge=0, lt=1)
     """The share of the state that is dropped before the linear layer."""
 
 
