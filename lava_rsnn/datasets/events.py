@@ -1,6 +1,6 @@
 """Binning and pooling the events of a sensor, and reading them through tonic."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
@@ -14,16 +14,16 @@ from lava_rsnn.extras import import_extra
 from lava_rsnn.processes import MAX_CHANNELS, Spikes
 
 from .cache import cache_folder
-from .settings import DataSettings
+from .settings import MAX_STIMULUS_MS, DataSettings
 
 
 @dataclass(frozen=True)
 class Binning:
-    """From a sensor's events to steps of 1 ms, in each of which a channel spikes at most once."""
+    """From a sensor's events to steps of 1 ms."""
 
     full_sensor: tuple[int, int, int]
     pool: int
-    max_duration_ms: int
+    max_duration_ms: int | None
 
     @classmethod
     def of(cls, sensor: tuple[int, int, int], settings: DataSettings, pool: int = 1) -> "Binning":
@@ -42,21 +42,30 @@ class Binning:
         return -(-rows // self.pool), -(-columns // self.pool), polarities
 
     def spikes(
-        self, time_ms: np.ndarray, row: Any, column: Any, polarity: Any, min_steps: int = 1
+        self, time_ms: np.ndarray, place: Sequence[Any], min_steps: int = 1, merge: bool = False
     ) -> Spikes:
-        """One trial, which starts at time 0 and ends with its last event or after `min_steps`."""
-        place = row // self.pool, column // self.pool, polarity
-        n_channels = prod(self.sensor)
+        """One trial, which starts at time 0 and ends with its last event or after `min_steps`.
+
+        `place` holds each event's row, column and polarity. With `merge`, the events of one channel
+        within one step make one spike.
+        """
         # The nudge keeps a time such as 2.9999999, a rounded 3, in its own step.
         step = (time_ms + 1e-6).astype(np.int64)
-        n_steps = min(max(step.max(initial=0) + 1, min_steps), self.max_duration_ms)
-        cells = np.sort(
-            (step * n_channels + np.ravel_multi_index(place, self.sensor))[step < n_steps]
-        )
-        step, channel = np.divmod(cells[np.diff(cells, prepend=-1) > 0], n_channels)
-        return Spikes.from_steps(
-            [n_steps], np.bincount(step, minlength=n_steps), channel, n_channels
-        )
+        n_steps = max(step.max(initial=0) + 1, min_steps)
+        n_steps = min(n_steps, self.max_duration_ms or n_steps)
+        if n_steps > MAX_STIMULUS_MS:
+            raise InputError(
+                f"A stimulus of {n_steps:,} ms is longer than {MAX_STIMULUS_MS:,}; check the unit "
+                "of time, or cut it with the setting 'data.max_duration_ms'."
+            )
+        pooled = place[0] // self.pool, place[1] // self.pool, place[2]
+        n_channels, channel = prod(self.sensor), np.ravel_multi_index(pooled, self.sensor)
+        cells = np.sort((step * n_channels + channel)[step < n_steps])
+        if merge:
+            cells = cells[np.diff(cells, prepend=-1) > 0]
+        step, channel = np.divmod(cells, n_channels)
+        per_step = np.bincount(step, minlength=n_steps)
+        return Spikes.from_steps([n_steps], per_step, channel, n_channels)
 
     def camera(self, events: np.ndarray, name: object) -> Spikes:
         """One recording in tonic's form, shifted to start at its first event."""
@@ -70,8 +79,7 @@ class Binning:
         for axis, values, size in zip("yxp", place, self.full_sensor, strict=True):
             if values.min() < 0 or values.max() >= size:
                 raise InputError(f"{name} has an event whose {axis} is outside 0 to {size - 1}.")
-        row, column, polarity = place
-        return self.spikes((events["t"] - events["t"].min()) / 1000, row, column, polarity)
+        return self.spikes((events["t"] - events["t"].min()) / 1000, place, merge=True)
 
 
 def import_tonic() -> ModuleType:

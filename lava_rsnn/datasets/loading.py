@@ -37,6 +37,10 @@ def load_dataset(
         raise InputError(f"There is no data folder or file {settings.path}.")
     if settings.path and settings.name == "digits":
         raise InputError(f"Say with --dataset what {settings.path} holds: the digits are built in.")
+    if settings.name in ("digits", "fsdd") and (settings.pool or settings.max_duration_ms):
+        raise InputError(f"'data.pool' and 'data.max_duration_ms' do not apply to {settings.name}.")
+    if settings.reading and settings.name != "spikes":
+        raise InputError("'data.reading' applies only to the dataset 'spikes'.")
     title = settings.path.name if settings.path and settings.name == "spikes" else settings.name
     return _prepare(title, _SOURCES[settings.name](settings), settings, track, reloadable=True)
 

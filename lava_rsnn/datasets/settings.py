@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 from lava_rsnn.section import Section
 
 DatasetName = Literal["digits", "fsdd", "nmnist", "shd", "cifar10dvs", "spikes"]
+MAX_STIMULUS_MS = 60_000
 
 
 class DataSettings(Section):
@@ -19,8 +20,8 @@ class DataSettings(Section):
     """The dataset's own folder, or your file. Without it, event datasets are downloaded."""
     pool: int | None = Field(default=None, ge=1)
     """Merge this many neighbouring channels along each side of an event sensor."""
-    max_duration_ms: int = Field(default=2000, ge=1)
-    """Event recordings are cut here."""
+    max_duration_ms: int | None = Field(default=None, ge=1, le=MAX_STIMULUS_MS)
+    """Cut event recordings here. By default they are whole."""
     test_share: float | None = Field(default=None, ge=0, lt=1)
     """The share of the training stimuli that is moved to the test split."""
     validation_share: float = Field(default=0.15, gt=0, lt=1)

@@ -12,7 +12,7 @@ from lava_rsnn.analysis import InputError, ReadOptions, Traces, read_shd, read_t
 from lava_rsnn.processes import Spikes
 
 from .events import Binning, dataset_folder
-from .settings import DataSettings
+from .settings import MAX_STIMULUS_MS, DataSettings
 from .source import Recording, Source, find_files
 
 _SHD_CHANNELS = 700
@@ -57,11 +57,11 @@ def traces_source(traces: Traces, settings: DataSettings) -> Source:
 def _shd_trials(path: Path, count: int, binning: Binning) -> Iterator[Spikes]:
     for first in range(0, count, _SHD_TRIALS_AT_ONCE):
         stop = first + _SHD_TRIALS_AT_ONCE
-        yield from _trials(
-            read_shd(path, first, stop, duration_ms=binning.max_duration_ms), binning
-        )
+        yield from _trials(read_shd(path, first, stop, duration_ms=MAX_STIMULUS_MS), binning)
 
 
 def _trials(traces: Traces, binning: Binning, min_steps: int = 1) -> Iterator[Spikes]:
     for start, stop in pairwise(traces.offsets):
-        yield binning.spikes(traces.time_ms[start:stop], 0, traces.neuron[start:stop], 0, min_steps)
+        yield binning.spikes(
+            traces.time_ms[start:stop], (0, traces.neuron[start:stop], 0), min_steps
+        )

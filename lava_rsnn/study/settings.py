@@ -73,7 +73,7 @@ def read_study(
 ) -> StudySettings:
     """The settings of a study file, if any, with `changes` that have dotted names.
 
-    A relative `data.path` in the file starts from the file's own folder.
+    Relative paths in the file start from the file's own folder.
     """
     values: dict[str, Any] = {}
     if path is not None:
@@ -81,10 +81,20 @@ def read_study(
             values = tomli.loads(Path(path).read_text(encoding="utf-8-sig"))
         except (tomli.TOMLDecodeError, UnicodeDecodeError) as error:
             raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
-        data = values.get("data")
-        if isinstance(data, dict) and isinstance(data.get("path"), str):
-            data["path"] = Path(path).parent / Path(data["path"]).expanduser()
+        _anchor_paths(values.get("data"), Path(path).parent)
     return StudySettings.parse(with_changes(values, changes or {}))
+
+
+def _anchor_paths(data: Any, folder: Path) -> None:
+    """A reading option, such as `labels`, may name a column or a file."""
+    if not isinstance(data, dict):
+        return
+    if isinstance(data.get("path"), str):
+        data["path"] = folder / Path(data["path"]).expanduser()
+    if isinstance(reading := data.get("reading"), dict):
+        for name, value in reading.items():
+            if isinstance(value, str) and (folder / value).is_file():
+                reading[name] = str((folder / value).absolute())
 
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:

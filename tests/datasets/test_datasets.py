@@ -8,7 +8,7 @@ from scipy.io import wavfile
 
 from benchmarks._recordings import write_aedat4
 from lava_rsnn import dataset_from_tonic, dataset_from_traces, load_dataset, rate_encode
-from lava_rsnn.analysis import InputError
+from lava_rsnn.analysis import InputError, Traces
 from lava_rsnn.datasets.fsdd import mel_intensities
 
 EVENT = np.dtype([("x", int), ("y", int), ("t", int), ("p", int)])
@@ -86,7 +86,9 @@ def test_a_bad_recording_is_named(tmp_path, name, content, message):
 def test_shd_half_precision_seconds_become_steps(tmp_path):
     write_shd(tmp_path, ([0.25, 0.25, 1.0, 3.0], [7, 7, 699, 1]))
     shd = load_dataset("shd", path=tmp_path)
-    assert spikes_of(shd, "shd_test/0") == [(250, 7), (1000, 699)]
+    assert spikes_of(shd, "shd_test/0") == [(250, 7), (250, 7), (1000, 699), (3000, 1)]
+    cut = load_dataset("shd", path=tmp_path, max_duration_ms=500)
+    assert spikes_of(cut, "shd_test/0") == [(250, 7), (250, 7)]
     assert all(name.startswith("shd_test") for name in shd.ids[shd.test])
     assert len(shd.test) == 6
 
@@ -169,6 +171,12 @@ def test_a_file_of_labelled_spikes_gives_the_same_dataset_as_its_traces(patterns
     from_file = load_dataset("spikes", path=tmp_path / "mine.h5")
     assert from_file.fingerprint == dataset_from_traces(patterns).fingerprint
     assert from_file.spikes.totals.sum() == patterns.n_spikes
+
+
+def test_an_endless_stimulus_is_refused():
+    shape = {"n_trials": 2, "n_neurons": 1, "duration_ms": 1e9}
+    with pytest.raises(InputError, match="longer than 60,000"):
+        dataset_from_traces(Traces.from_events([0], [0], [5], labels=["a", "b"], **shape))
 
 
 def test_a_dataset_travels_to_a_worker_without_its_spikes():

@@ -57,6 +57,9 @@ def test_flags_override_the_file_and_the_rest_keeps_its_default(tmp_path):
 
 def test_a_data_path_starts_from_the_file(tmp_path):
     assert read(tmp_path, 'data.path = "spikes"').data.path == tmp_path / "spikes"
+    (tmp_path / "y.csv").touch()
+    reading = read(tmp_path, 'data.reading = { labels = "y.csv", time_unit = "s" }').data.reading
+    assert reading == {"labels": str(tmp_path / "y.csv"), "time_unit": "s"}
 
 
 @pytest.mark.parametrize("path", sorted((Path(__file__).parents[2] / "examples").glob("*.toml")))
