@@ -28,8 +28,10 @@ def check_gpu() -> None:
         raise NoGPUError(
             'The GPU needs numba-cuda: run `pip install ".[cuda]"` in a clone of lava-rsnn.'
         )
-    from numba import cuda
-
+    try:
+        from numba import cuda
+    except ImportError as error:
+        raise NoGPUError(f"numba-cuda is installed, but cannot be imported: {error}") from error
     if not cuda.is_available():
         raise NoGPUError("No NVIDIA GPU with a working driver was found, so use the cpu back end.")
 

@@ -108,3 +108,11 @@ def test_a_launch_for_each_stimulus_gives_the_engines_results(pairing, monkeypat
     np.testing.assert_array_equal(
         backend.simulate(circuit, stimuli).events(), processes.simulate(circuit, stimuli).events()
     )
+
+
+@needs_numba_cuda
+def test_cuda_packages_that_do_not_fit_together_end_in_one_sentence(monkeypatch):
+    monkeypatch.delattr("numba.cuda", raising=False)
+    monkeypatch.setitem(sys.modules, "numba.cuda", None)
+    with pytest.raises(InputError, match="numba-cuda is installed, but cannot be imported"):
+        load_backend("cuda")
