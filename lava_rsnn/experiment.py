@@ -22,7 +22,7 @@ from lava_rsnn.study.jobs import Job, Split
 from lava_rsnn.study.lesions import lesions
 from lava_rsnn.study.publishing import publish
 from lava_rsnn.study.results import Data, PerRepeat, Results, SweepPoint
-from lava_rsnn.study.running import run_jobs
+from lava_rsnn.study.running import import_dask, run_jobs
 from lava_rsnn.study.settings import StudySettings
 from lava_rsnn.study.verdicts import verdicts
 from lava_rsnn.study.views import Views, view_of
@@ -53,7 +53,9 @@ def run_study(
     """
     settings, out = settings or StudySettings(), Path(out).absolute()
     check_folder(out, overwrite=True, names=("report.html", "results.json"))
-    if not scheduler:
+    if scheduler:
+        import_dask()
+    else:
         load_backend(settings.backend)
     dataset = dataset or load_dataset(settings.data, track=track)
     (out / "store").mkdir(parents=True, exist_ok=True)

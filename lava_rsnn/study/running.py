@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, as_completed
 from threading import Thread
+from types import ModuleType
 
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
@@ -38,7 +39,7 @@ def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None, track:
         endings = (_here(job, track) for job in waiting)
 
     stored = len(distinct) - len(waiting)
-    description = f"Training {len(waiting)} models" + f", as {stored} are stored" * bool(stored)
+    description = "Training" + f" (jobs already stored: {stored})" * bool(stored)
     failures = [(job, error) for job, error in track(endings, description, len(waiting)) if error]
     for job, error in failures:
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
@@ -50,6 +51,10 @@ def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None, track:
         raise InputError(
             f"The workers do not share the folder {waiting[0].store} with this machine."
         )
+
+
+def import_dask() -> ModuleType:
+    return import_extra("distributed", "dask", "Studies on a scheduler")
 
 
 def _default_workers() -> int:
@@ -92,7 +97,7 @@ def _end_with(parent: int) -> None:
 
 def _on_dask(jobs: list[Job], address: str) -> Iterator[Ending]:
     """Dask itself gives the jobs of a lost worker to another."""
-    distributed = import_extra("distributed", "dask", "Studies on a scheduler")
+    distributed = import_dask()
     try:
         client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:

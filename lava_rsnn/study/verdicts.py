@@ -66,6 +66,7 @@ def _on_accuracy(hrsnn_minus: dict[str, Estimate]) -> Iterator[Verdict]:
             gap = in_points(hrsnn_minus[other])
             near = f" Near means no more than {-limit:.2f} behind, as in the paper." * (limit < 0)
             evidence = f"HRSNN minus {TITLES[other]}: {gap:+.1f} points.{near}"
+            evidence += " One repeat gives no interval." * (gap.low is None)
             yield Verdict(claim, _above(gap, limit), evidence)
 
 
