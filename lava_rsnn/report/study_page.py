@@ -3,12 +3,13 @@
 import json
 
 import numpy as np
+from matplotlib.figure import Figure
 
-from lava_rsnn.analysis import LAYER_NAMES, persistence_diagrams, rtd_barcodes, thread_map
+from lava_rsnn.analysis import LAYER_NAMES, Filtration, persistence_diagrams, rtd_barcodes
 from lava_rsnn.study.measuring import PAIRS
 from lava_rsnn.study.results import Results
 from lava_rsnn.study.verdicts import TITLES, differs
-from lava_rsnn.study.views import View, Views
+from lava_rsnn.study.views import COMPARED_LAYERS, HEADLINE, View, Views
 
 from . import study_figures, study_tables
 from .comparison_tables import ensemble_table
@@ -40,9 +41,7 @@ def answer(results: Results) -> list[str]:
 
 
 def _on_bottlenecks(results: Results) -> str:
-    cells = [
-        each for each in results.divergences if (each.layer, each.way) == ("L3", "wasserstein")
-    ]
+    cells = [each for each in results.divergences if (each.layer, each.way) == HEADLINE]
     if not cells:
         return ""
     if len(results.seeds) < 3:
@@ -87,45 +86,46 @@ def _on_accuracy(results: Results) -> str:
 def _portraits(first: dict[str, View]) -> dict:
     """Figures of each model's first network. The control joins in where there is room."""
     shown = {model: view for model, view in first.items() if model != "frozen"} or first
-    titled = {TITLES[model]: view for model, view in shown.items()}
-    bottlenecks = {
-        model: view.distances["L3", "wasserstein"]
-        for model, view in shown.items()
-        if ("L3", "wasserstein") in view.distances
-    }
-    pairs = [pair for pair in PAIRS if set(pair) <= bottlenecks.keys()]
-    both_ways = [rtd_barcodes(bottlenecks[a], bottlenecks[b]) for a, b in pairs]
-    barcodes = {
-        " against ".join(map(TITLES.__getitem__, pair[::order])): (
-            bars[way].births,
-            bars[way].deaths,
-        )
-        for way, order in enumerate([1, -1])
-        for pair, bars in zip(pairs, both_ways, strict=True)
-    }
-    diagrams = thread_map(persistence_diagrams, [each.matrix for each in bottlenecks.values()])
-    embeddings = {
-        f"{title}, {layer}": view.embeddings[layer]
-        for layer in ("L3", "L5")
-        for title, view in titled.items()
-        if layer in view.embeddings
-    }
     job = next(iter(first.values())).job
     layers = {
         TITLES[model]: ([len(view.layers[name]) for name in LAYER_NAMES], view.layers.connections)
         for model, view in first.items()
     }
+    networks = {model: view.job.network() for model, view in shown.items()}
+    rasters = {TITLES[model]: view.job.traces().select([0]) for model, view in shown.items()}
+    embeddings = {
+        f"{TITLES[model]}, {layer}": view.embeddings[layer]
+        for layer in COMPARED_LAYERS
+        for model, view in shown.items()
+        if layer in view.embeddings
+    }
+    bottlenecks = {
+        m: view.distances[HEADLINE] for m, view in shown.items() if HEADLINE in view.distances
+    }
     return {
         "stimulus": job.dataset.ids[job.recorded[0]],
-        "parameters": study_figures.parameter_figure(
-            {m: v.job.network() for m, v in shown.items()}
-        ),
+        "parameters": study_figures.parameter_figure(networks),
         "layers": layer_figure(layers),
-        "rasters": raster_figure({t: view.job.traces().select([0]) for t, view in titled.items()}),
+        "rasters": raster_figure(rasters),
         "embeddings": embeddings and embedding_figure(embeddings, job.dataset.labels[job.recorded]),
-        "diagrams": diagrams
-        and persistence_figure(
-            dict(zip(map(TITLES.__getitem__, bottlenecks), diagrams, strict=True)), True
-        ),
-        "barcodes": barcodes and barcode_figure(barcodes),
+        "diagrams": _diagrams(bottlenecks),
+        "barcodes": _barcodes(bottlenecks),
     }
+
+
+def _diagrams(bottlenecks: dict[str, Filtration]) -> Figure | None:
+    diagrams = {
+        TITLES[model]: persistence_diagrams(each.matrix) for model, each in bottlenecks.items()
+    }
+    return persistence_figure(diagrams, one_scale=True) if diagrams else None
+
+
+def _barcodes(bottlenecks: dict[str, Filtration]) -> Figure | None:
+    """A column for each pair, and a row for each direction."""
+    there, back = {}, {}
+    for a, b in PAIRS:
+        if a in bottlenecks and b in bottlenecks:
+            forward, backward = rtd_barcodes(bottlenecks[a], bottlenecks[b])
+            there[f"{TITLES[a]} against {TITLES[b]}"] = forward.births, forward.deaths
+            back[f"{TITLES[b]} against {TITLES[a]}"] = backward.births, backward.deaths
+    return barcode_figure(there | back) if there else None

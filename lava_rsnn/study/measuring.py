@@ -19,7 +19,7 @@ from lava_rsnn.analysis import (
 
 from .jobs import Job
 from .results import Divergence, Epoch, LayerQuality
-from .views import COMPARED_LAYERS, Views, Way, distances_in
+from .views import COMPARED_LAYERS, HEADLINE, Views, Way, distances_in
 
 PAIRS = (("bprsnn", "mrsnn"), ("bprsnn", "hrsnn"), ("mrsnn", "hrsnn"), ("hrsnn", "frozen"))
 """The paper's three pairs, and our control."""
@@ -81,7 +81,7 @@ def layer_qualities(views: Views) -> list[LayerQuality]:
 def epochs(views: Views, track: Track) -> list[Epoch]:
     """Each epoch of BPRSNN, against the finished HRSNN of the same repeat."""
     jobs = [view.job for view in views.get("bprsnn", [])]
-    references = [view.distances.get(("L3", "wasserstein")) for view in views.get("hrsnn", [])]
+    references = [view.distances.get(HEADLINE) for view in views.get("hrsnn", [])]
     accuracy = np.array([job.outcome.epoch_accuracy for job in jobs]).T
 
     def measure(epoch: int) -> Epoch:

@@ -8,6 +8,7 @@ from lava_rsnn.analysis import Estimate, GroupTest, mean_interval
 
 from .published import NEAR_POINTS
 from .results import Divergence, Finding, PerRepeat, Results, Verdict
+from .views import HEADLINE
 
 TITLES = {
     "hrsnn": "HRSNN",
@@ -74,7 +75,7 @@ def _on_representations(results: Results) -> Iterator[Verdict]:
     headline = [
         each
         for each in results.divergences
-        if (each.layer, each.way) == ("L3", "wasserstein") and "frozen" not in each.models
+        if (each.layer, each.way) == HEADLINE and "frozen" not in each.models
     ]
     if headline:
         findings: list[Finding] = [

@@ -14,6 +14,7 @@ Way = Literal["wasserstein", "t-SNE", "state"]
 """The paper's distance directly, the same after t-SNE, or the distance between states."""
 
 COMPARED_LAYERS = ("L3", "L5")
+HEADLINE: tuple[str, Way] = ("L3", "wasserstein")
 
 
 @dataclass(frozen=True, eq=False)

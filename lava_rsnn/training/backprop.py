@@ -105,10 +105,9 @@ def _optimiser(
     )
 
     def clip(*_: object) -> None:
+        """Over many steps a gradient can overflow. That batch then leaves the synapses alone."""
         if not torch.nn.utils.clip_grad_norm_(classifier.synapses, _MAX_GRADIENT_NORM).isfinite():
-            raise InputError(
-                "Backpropagation overflowed: lower the setting 'backprop.surrogate_scale'."
-            )
+            classifier.synapses.grad = None
 
     optimiser.register_step_pre_hook(clip)
     return optimiser, torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, n_batches)

@@ -122,3 +122,11 @@ def test_a_network_file_that_lacks_arrays_is_called_damaged(tmp_path):
     write_arrays(tmp_path / "network.h5", "network", 1, {}, {})
     with pytest.raises(InputError, match="is damaged"):
         read_network(tmp_path / "network.h5")
+
+
+def test_an_overflowing_gradient_does_not_spoil_the_weights(pattern_dataset, recipe):
+    exploding = recipe.changed({"backprop.surrogate_scale": 1e9})
+    with np.errstate(all="ignore"):
+        trained = train("bprsnn", pattern_dataset, exploding)
+    assert np.isfinite(trained.network.circuit.weights.data).all()
+    assert trained.fit.test_accuracy > 0.9
