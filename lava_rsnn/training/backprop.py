@@ -13,6 +13,7 @@ from lava_rsnn.network import Network
 from lava_rsnn.processes import Competition, has_lava
 from lava_rsnn.readout import accuracy
 
+from .adam import Adam, Learner
 from .blueprint import Blueprint
 from .classifier import Classifier, SlayerClassifier
 from .fitting import Handover
@@ -46,12 +47,14 @@ def train_backprop(
             _batches(dataset, dataset.train, settings.batch_size, rng)
             for _ in range(settings.epochs)
         ]
-        optimiser, schedule = _optimiser(classifier, sum(map(len, epochs)))
-        learn_from = classifier.training_step(optimiser)
+        learners = [
+            Learner(classifier.synapses, settings.learning_rate, _MAX_GRADIENT_NORM),
+            Learner(classifier.head.weight, settings.readout_learning_rate),
+        ]
+        learn_from = classifier.training_step(Adam(learners, sum(map(len, epochs))))
         for batches in track(epochs, "Backpropagation, epochs", len(epochs)):
             for numbers in batches:
                 learn_from(numbers, classes[numbers])
-                schedule.step()
             network = Network("bprsnn", *classifier.handed_over(), data=dataset.settings)
             after_epoch(network)
 
@@ -90,24 +93,3 @@ def _batches(
     lengths = dataset.spikes.n_steps[stimuli] * rng.lognormal(0, 0.2, len(stimuli))
     batches = torch.from_numpy(stimuli[np.argsort(lengths)]).split(size)
     return [batches[i] for i in rng.permutation(len(batches))]
-
-
-def _optimiser(
-    classifier: Classifier, n_batches: int
-) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
-    """Adam on clipped gradients, with steps that shrink to 0 along a cosine."""
-    settings = classifier.settings
-    optimiser = torch.optim.Adam(
-        [
-            {"params": [classifier.synapses], "lr": settings.learning_rate},
-            {"params": classifier.head.parameters(), "lr": settings.readout_learning_rate},
-        ]
-    )
-
-    def clip(*_: object) -> None:
-        """Over many steps a gradient can overflow. That batch then leaves the synapses alone."""
-        if not torch.nn.utils.clip_grad_norm_(classifier.synapses, _MAX_GRADIENT_NORM).isfinite():
-            classifier.synapses.grad = None
-
-    optimiser.register_step_pre_hook(clip)
-    return optimiser, torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, n_batches)

@@ -9,6 +9,7 @@ from torch import nn
 from lava_rsnn.processes import Circuit, Spikes, Surrogate, import_slayer
 from lava_rsnn.readout import Decoder, Readout
 
+from .adam import Adam
 from .blueprint import Blueprint
 from .settings import Recipe
 from .streams import stream
@@ -66,7 +67,7 @@ class Classifier(nn.Module):
             states = states * states.new_tensor(kept) / (1 - self.settings.dropout)
         return self.scores(states), (rates_hz / self.target_rate_hz - 1).square().mean()
 
-    def training_step(self, optimiser: torch.optim.Optimizer) -> TrainingStep:
+    def training_step(self, optimiser: Adam) -> TrainingStep:
         """The function that learns from one batch of stimulus numbers and their classes."""
 
         def step(numbers: torch.Tensor, classes: torch.Tensor) -> None:
@@ -101,6 +102,6 @@ class SlayerClassifier(Classifier):
     def scores(self, states: torch.Tensor) -> torch.Tensor:
         return self.head(states[:, :, None])[:, :, 0]
 
-    def training_step(self, optimiser: torch.optim.Optimizer) -> TrainingStep:
+    def training_step(self, optimiser: Adam) -> TrainingStep:
         loss, penalty = nn.functional.cross_entropy, self.settings.rate_penalty
         return import_slayer().utils.Assistant(self, loss, optimiser, lam=penalty).train
