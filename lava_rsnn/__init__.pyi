@@ -25,6 +25,5 @@ from .study.results import read_results as read_results
 from .study.settings import StudySettings as StudySettings
 from .study.settings import read_study as read_study
 from .training.models import Trained as Trained
-from .training.models import fit_input_control as fit_input_control
 from .training.models import train as train
 from .training.settings import Recipe as Recipe
