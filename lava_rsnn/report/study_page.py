@@ -49,19 +49,19 @@ def _on_bottlenecks(results: Results) -> str:
     apart = [each.models for each in cells if differs(each.seeds)]
     alike = [each.models for each in cells if not differs(each.seeds)]
     sentences = [
-        f"At the bottleneck, {_in_words(apart)}, by more than seeds do." * bool(apart),
-        f"There is no evidence that {_in_words(alike)}." * bool(alike),
+        f"At the bottleneck, {_in_words(apart, 'and')} by more than seeds do." * bool(apart),
+        f"There is no evidence that {_in_words(alike, 'or')}." * bool(alike),
     ]
     return " ".join(sentences).strip()
 
 
-def _in_words(pairs: list[tuple[str, str]]) -> str:
+def _in_words(pairs: list[tuple[str, str]], joined_by: str) -> str:
     """Such as "BPRSNN differs from MRSNN and HRSNN, and MRSNN from HRSNN"."""
     others: dict[str, list[str]] = {}
     for first, second in pairs:
         others.setdefault(TITLES[first], []).append(TITLES[second])
-    clauses = [f"{first} from {' and '.join(rest)}" for first, rest in others.items()]
-    return ", and ".join(clauses).replace(" from", " differs from", 1)
+    clauses = [f"{first} from " + f" {joined_by} ".join(rest) for first, rest in others.items()]
+    return f", {joined_by} ".join(clauses).replace(" from", " differs from", 1)
 
 
 def _on_confound(results: Results) -> str:

@@ -3,14 +3,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 from lava_rsnn import read_network, read_results, read_study, run_study
-from lava_rsnn.analysis import Estimate, InputError, compare
+from lava_rsnn.analysis import Estimate, InputError, compare, group_test
 from lava_rsnn.report.study_tables import accuracy_table, divergence_table
 from lava_rsnn.study import jobs
 from lava_rsnn.study.gaps import accuracy_gap
 from lava_rsnn.study.lesions import degree_matched
-from lava_rsnn.study.verdicts import verdicts
+from lava_rsnn.study.verdicts import differs, verdicts
 
 QUICK = {"models": ["hrsnn", "frozen"], "repeats": 1}
 
@@ -87,6 +88,14 @@ def test_accuracy_gaps_rarely_find_a_difference_that_is_only_in_the_test_split()
         gap = accuracy_gap(*(easy | (rng.random((2, 5, 300)) < 0.2)))
         found += not gap.low <= 0 <= gap.high
     assert 0.02 < found / 400 < 0.08
+
+
+def test_three_repeats_rarely_tell_two_equal_models_apart():
+    rng, found = np.random.default_rng(0), 0
+    for _ in range(400):
+        networks = (rng.normal(size=(3, 20)) + rng.normal(size=(2, 3, 20))).reshape(6, -1)
+        found += differs(group_test(cdist(networks, networks), list("aaabbb"), [0, 1, 2] * 2))
+    assert found / 400 < 0.05
 
 
 def test_degree_matched_neurons_lie_outside_l3(finished):
