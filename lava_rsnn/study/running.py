@@ -1,9 +1,10 @@
 """Running the jobs that are not done yet: in this process, in several, or on a Dask cluster."""
 
 import os
+import signal
 import time
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Executor, as_completed
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
 from threading import Thread
 from types import ModuleType
 
@@ -73,18 +74,23 @@ def _in_processes(jobs: list[Job], workers: int) -> Iterator[Ending]:
     """A worker that dies takes its pool along, so the jobs left in it each get one of their own."""
     threads = {"NUMBA_NUM_THREADS": str(max(1, thread_count() // workers))}
     pool = ProcessPoolExecutor(workers, initializer=_end_with, initargs=(os.getpid(),), env=threads)
+    # The jobs queue here, as loky prints a traceback if it is stopped with a queue of its own.
+    queue = ThreadPoolExecutor(workers)
     try:
-        for job, error in _endings(pool, jobs):
+        for job, error in _endings(queue, jobs, lambda job: pool.submit(Job.run, job).result()):
             if isinstance(error, BrokenExecutor) and len(jobs) > 1:
                 yield from _in_processes([job], 1)
             else:
                 yield job, error
     finally:
+        queue.shutdown(wait=False, cancel_futures=True)
         pool.shutdown(kill_workers=True)
 
 
 def _end_with(parent: int) -> None:
     """In a worker: leave as soon as the study has gone, however it was stopped."""
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the study's to handle.
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -103,9 +109,9 @@ def _on_dask(jobs: list[Job], address: str) -> Iterator[Ending]:
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}.") from error
     with client:
-        yield from _endings(client.get_executor(pure=False), jobs)
+        yield from _endings(client.get_executor(pure=False), jobs, Job.run)
 
 
-def _endings(executor: Executor, jobs: list[Job]) -> Iterator[Ending]:
-    futures = {executor.submit(Job.run, job): job for job in jobs}
+def _endings(executor: Executor, jobs: list[Job], run: Callable[[Job], None]) -> Iterator[Ending]:
+    futures = {executor.submit(run, job): job for job in jobs}
     return ((futures[future], future.exception()) for future in as_completed(futures))

@@ -1,9 +1,12 @@
 """However its jobs are run or interrupted, a study ends with the same results."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -14,7 +17,10 @@ from lava_rsnn import read_study, run_study
 def study(file, out, *flags, threads=2):
     command = [sys.executable, "-m", "lava_rsnn", "study", file, "--out", out, *flags]
     environment = os.environ | {"NUMBA_NUM_THREADS": str(threads), "OMP_NUM_THREADS": str(threads)}
-    return psutil.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    # A test run in the background would hand down its deafness to Ctrl-C.
+    hear = partial(signal.signal, signal.SIGINT, signal.default_int_handler)
+    return psutil.Popen(command, env=environment, preexec_fn=hear, **pipes)
 
 
 def results_of(process, out):
@@ -27,6 +33,16 @@ def wait_for_a_job(out, process):
     while not any(out.glob("store/*/outcome.h5")):
         assert process.poll() is None, process.communicate()
         time.sleep(0.01)
+
+
+def first_worker(process):
+    while process.poll() is None:
+        with suppress(psutil.Error):  # Libraries start short-lived children too.
+            for child in process.children():
+                if "LokyProcess" in str(child.cmdline()):
+                    return child
+        time.sleep(0.01)
+    raise AssertionError(process.communicate())
 
 
 @pytest.fixture(scope="module")
@@ -46,14 +62,21 @@ def test_killed_midway_and_restarted_on_two_threads(study_file, tmp_path, unbrok
     assert results_of(study(study_file, tmp_path, "--workers", "1"), tmp_path) == unbroken
 
 
+def test_ctrl_c_ends_in_one_word_and_leaves_no_worker(study_file, tmp_path):
+    process = study(study_file, tmp_path)
+    wait_for_a_job(tmp_path, process)
+    for each in [*process.children(), process]:
+        each.send_signal(signal.SIGINT)
+    errors = process.communicate(timeout=60)[1]  # Returns once the workers have gone too.
+    assert errors.endswith(b"Interrupted.\n")
+    assert b"Traceback" not in errors
+
+
 def test_a_local_worker_is_killed(study_file, tmp_path):
     file = study_file.with_name("quick.toml")
     file.write_text(study_file.read_text() + 'models = ["hrsnn", "frozen"]\nrepeats = 1')
     process = study(file, tmp_path / "broken")
-    while not (workers := [p for p in process.children() if "LokyProcess" in str(p.cmdline())]):
-        assert process.poll() is None
-        time.sleep(0.01)
-    workers[0].kill()
+    first_worker(process).kill()
     expected = run_study(read_study(file), tmp_path / "whole", workers=1)
     assert results_of(process, tmp_path / "broken") == expected.to_json()
 
