@@ -26,7 +26,7 @@ def rsa_matrix(distances: Sequence[ArrayLike]) -> NDArray[np.float64]:
 
 def centred_kernel(distances: ArrayLike) -> NDArray[np.float64]:
     """The inner products of centred points that would lie at these distances."""
-    kernel = -0.5 * np.square(distances, dtype=float)
+    kernel = -0.5 * np.asarray(distances, dtype=float) ** 2
     kernel -= kernel.mean(axis=0)
     kernel -= kernel.mean(axis=1, keepdims=True)
     return kernel

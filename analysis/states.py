@@ -17,7 +17,7 @@ def states_from_counts(counts: ArrayLike, duration_ms: ArrayLike) -> np.ndarray:
 
     The root gives Poisson counts about the same variance at every rate.
     """
-    return np.sqrt(np.divide(counts, duration_ms))
+    return np.sqrt(np.asarray(counts) / np.asarray(duration_ms))
 
 
 def population_states(traces: Traces, windows: int = 4) -> np.ndarray:

@@ -72,7 +72,7 @@ def summed_over_neurons(add_rows: Callable, traces: Traces, parameter: float) ->
 def _grouped(traces: Traces) -> Trains:
     n_trials, n_neurons = traces.n_trials, traces.n_neurons
     train = traces.trial * np.int64(n_neurons) + traces.neuron
-    counts = np.bincount(train, minlength=n_trials * n_neurons)
+    counts: np.ndarray = np.bincount(train, minlength=n_trials * n_neurons)
     starts = (counts.cumsum() - counts).reshape(n_trials, n_neurons).T
     counts = counts.reshape(n_trials, n_neurons).T
     narrow = counts.astype(np.min_scalar_type(counts.max()), order="C")  # For a radix sort.

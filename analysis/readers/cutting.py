@@ -42,7 +42,7 @@ def cut(recording: Recording, intervals: Intervals, options: ReadOptions) -> Rec
     if intervals.is_closed:
         last[-1] = np.searchsorted(time_ms, stop_ms[-1], side="right")
     counts = last - first
-    check_limit("spikes", counts.sum(), MAX_SPIKES)
+    check_limit("spikes", int(counts.sum()), MAX_SPIKES)
     if len(time_ms) and not counts.any():
         raise InputError(f"None of its {len(time_ms)} spikes falls within {intervals.name}.")
     trial = owners(counts)

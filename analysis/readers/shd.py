@@ -61,7 +61,7 @@ def shd_recording(file: h5py.File, rows: slice = slice(None)) -> Recording:
     if len(times) == 0:
         raise InputError("It has no trials to read.")
     counts = np.array([len(row) for row in times])
-    check_limit("spikes", counts.sum(), MAX_SPIKES)
+    check_limit("spikes", int(counts.sum()), MAX_SPIKES)
     if (differs := counts != [len(row) for row in units]).any():
         trial = range(n_trials)[rows][differs.argmax()]
         raise InputError(f"Trial {trial} has different numbers of times and units.")

@@ -50,7 +50,7 @@ def simulate_fixed(circuit: FixedPointCircuit, stimuli: Spikes) -> tuple[Spikes,
 
     size = max(1, _SPIKES_PER_BATCH // (circuit.n_neurons * max(stimuli.longest, 1)))
     parts, peaks = zip(*thread_map(respond, stimuli.batches(size) or [stimuli]), strict=True)
-    bits = [int(peak).bit_length() + 1 for peak in np.max(peaks, axis=0)]
+    bits = [int(peak).bit_length() + 1 for peak in np.stack(peaks).max(axis=0)]
     return Spikes.concatenate(parts), BitsUsed(*bits)
 
 

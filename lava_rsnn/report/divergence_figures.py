@@ -32,7 +32,7 @@ def heat_map(matrix: ArrayLike, names: Sequence[str], label: str = "RTD") -> Fig
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     if len(names) <= MAX_NUMBERED_ROWS:
-        for row, column in np.argwhere(np.isfinite(values)):
+        for row, column in np.argwhere(np.isfinite(values)).tolist():
             value = values[row, column]
             text = f"{value:.2f}" if largest < 10 else f"{value:.1f}"
             colour = "white" if value > 0.6 * largest else "black"

@@ -27,7 +27,7 @@ def layer_figure(networks: Mapping[str, tuple[Sequence[int], ArrayLike]]) -> Fig
     between_layers = [np.asarray(counts) * (1 - np.eye(5)) for _, counts in networks.values()]
     largest = np.max(between_layers)
     for ax, (sizes, _), counts in zip(axes, networks.values(), between_layers, strict=True):
-        for post, pre in np.argwhere(counts):
+        for post, pre in np.argwhere(counts).tolist():
             _draw_arrow(ax, pre, post, WIDEST_ARROW_PT * counts[post, pre] / largest)
         for layer, size in enumerate(sizes):
             _draw_layer(ax, layer, size)

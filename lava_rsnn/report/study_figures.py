@@ -30,11 +30,11 @@ def parameter_figure(networks: dict[str, Network]) -> Figure:
             values.setdefault(title, {})[model] = each
     figure, axes = panels(values, columns=4, height_in=1.9)
     for ax, by_model in zip(axes, values.values(), strict=True):
-        ends = np.quantile(np.concatenate(list(by_model.values())), [0, 0.995])
+        low, high = np.quantile(np.concatenate(list(by_model.values())), [0, 0.995])
         for model, each in by_model.items():
             style: dict[str, Any] = {"color": _MODEL_COLOURS[model], "label": TITLES[model]}
             if np.ptp(each):
-                counts, edges = np.histogram(each, 30, tuple(ends))
+                counts, edges = np.histogram(each, 30, (low, high))
                 ax.stairs(counts / len(each), edges, **style)
             else:
                 ax.axvline(each[0], linestyle="--", linewidth=1, **style)

@@ -28,9 +28,8 @@ def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None, track:
     waiting = [job for job in distinct if not job.is_done]
     if not waiting:
         return
-    waiting.sort(
-        key=lambda job: (job.model != "bprsnn", -job.recipe.network.neurons)
-    )  # Longest first.
+    # The longest go first, so that no worker is left with one at the end.
+    waiting.sort(key=lambda job: (job.model != "bprsnn", -job.recipe.network.neurons))
     workers = min(workers or _default_workers(), len(waiting))
     if scheduler:
         endings = _on_dask(waiting, scheduler)
@@ -89,7 +88,6 @@ def _in_processes(jobs: list[Job], workers: int) -> Iterator[Ending]:
 
 def _end_with(parent: int) -> None:
     """In a worker: leave as soon as the study has gone, however it was stopped."""
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the study's to handle.
 
     def watch() -> None:
