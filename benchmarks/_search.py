@@ -15,11 +15,11 @@ import numpy as np
 import optuna
 
 from lava_rsnn import Dataset, Recipe, load_dataset, train
+from lava_rsnn.models.blueprint import draw_blueprint
+from lava_rsnn.models.fitting import ridge_readouts
+from lava_rsnn.models.unsupervised import draw_plasticity, train_unsupervised
+from lava_rsnn.network.readout import Decoder
 from lava_rsnn.processes import simulate
-from lava_rsnn.readout import Decoder
-from lava_rsnn.training.blueprint import draw_blueprint
-from lava_rsnn.training.fitting import ridge_readouts
-from lava_rsnn.training.unsupervised import draw_plasticity, train_unsupervised
 
 MODELS = ("hrsnn", "mrsnn", "frozen")
 FOLDS = 5

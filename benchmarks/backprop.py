@@ -9,9 +9,9 @@ from importlib.metadata import version
 import numpy as np
 import torch
 
+from lava_rsnn.models.backprop import one_torch_thread
+from lava_rsnn.models.time_loop import spike_counts
 from lava_rsnn.processes import Circuit, Neurons, Spikes, Surrogate, import_slayer
-from lava_rsnn.training.backprop import one_torch_thread
-from lava_rsnn.training.time_loop import spike_counts
 
 from .harness import Comparison, call_isolated, measure
 from .peers import surrogate_training

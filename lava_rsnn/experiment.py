@@ -8,12 +8,15 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lava_rsnn.analysis import Estimate, Track, thread_map, untracked
+from lava_rsnn.analysis import Estimate
 from lava_rsnn.backends import load_backend
 from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.datasets.loading import load_dataset
-from lava_rsnn.fingerprints import code_fingerprint, versions
-from lava_rsnn.folders import check_folder
+from lava_rsnn.foundation.fingerprints import code_fingerprint, versions
+from lava_rsnn.foundation.progress import Track, untracked
+from lava_rsnn.foundation.storage import check_folder
+from lava_rsnn.foundation.threads import thread_map
+from lava_rsnn.models.settings import Recipe
 from lava_rsnn.report.study_page import study_page
 from lava_rsnn.study import measuring
 from lava_rsnn.study.ensembles import ensembles
@@ -26,7 +29,6 @@ from lava_rsnn.study.running import import_dask, run_jobs
 from lava_rsnn.study.settings import StudySettings
 from lava_rsnn.study.verdicts import verdicts
 from lava_rsnn.study.views import Views, view_of
-from lava_rsnn.training.settings import Recipe
 
 Jobs = dict[str, list[Job]]
 """For each model, the job of each repeat."""
@@ -84,7 +86,7 @@ def run_study(
 
 def _plan(settings: StudySettings, dataset: Dataset, store: Path, recipe: Recipe) -> Jobs:
     recorded = dataset.sample(dataset.test, settings.analysis.max_stimuli)
-    shared = recipe, dataset, recorded, store, code_fingerprint()
+    shared = recipe, dataset, recorded, store, code_fingerprint("lava_rsnn.study.jobs")
     return {
         model: [Job(model, seed, *shared) for seed in settings.seeds] for model in settings.models
     }

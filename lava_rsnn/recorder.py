@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from lava_rsnn.analysis import InputError, Traces, Wiring
+from lava_rsnn.analysis import Traces, Wiring
+from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.processes import SpikeSink
 
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from .compiling import kernel
+from lava_rsnn.foundation.compiling import kernel
+
 from .lif import NeuronConstants
 
 

@@ -13,8 +13,10 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
+from lava_rsnn.foundation.compiling import kernel
+
 from .checks import MAX_STEPS, check_step, one_each, require
-from .compiling import aligned, kernel
+from .engines.vectors import aligned
 
 NEVER = -(2**30)
 """The step of the last spike of a neuron that has not fired."""

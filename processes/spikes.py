@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lava_rsnn.foundation.compiling import kernel
+
 from .checks import MAX_STEPS, whole_numbers
-from .compiling import kernel
 
 MAX_CHANNELS = 2**16
 """A spike takes two bytes, which limits the number of inputs, and of neurons."""

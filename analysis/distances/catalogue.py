@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError
-from ..traces import Traces
+from lava_rsnn.foundation.errors import InputError
+
+from ..traces.traces import Traces
 from .matrix import checked_distances
 from .state import state_distances
 from .transport import transport_distances

@@ -4,11 +4,12 @@ import numpy as np
 import psutil
 from numpy.typing import ArrayLike
 
-from ..compiling import kernel
-from ..errors import InputError
-from ..limits import check_limit
-from ..rasters import as_array
-from ..threads import blocks
+from lava_rsnn.foundation.compiling import kernel
+from lava_rsnn.foundation.errors import InputError, option
+from lava_rsnn.foundation.limits import check_limit
+from lava_rsnn.foundation.threads import blocks
+
+from ..traces.rasters import as_array
 
 MAX_STIMULI = 2**16 - 1
 BYTES_PER_ENTRY = 30  # Two matrices, and what RTD builds from them.
@@ -22,7 +23,8 @@ def check_stimulus_count(n_stimuli: int) -> None:
     if needed > MEMORY_BYTES:
         raise InputError(
             f"Comparing {n_stimuli:,} stimuli needs about {needed / 1e9:,.0f} GB, and this machine "
-            f"has {MEMORY_BYTES / 1e9:,.0f} GB: subsample them (--max-stimuli, or `Traces.select`)."
+            f"has {MEMORY_BYTES / 1e9:,.0f} GB: subsample them ({option('max_stimuli')}, or "
+            f"`Traces.select`)."
         )
     check_limit("stimuli", n_stimuli, MAX_STIMULI)
 

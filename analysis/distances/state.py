@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..states import population_states
-from ..traces import Traces
+from ..traces.traces import Traces
 from .matrix import check_stimulus_count, distances_from_products
+from .states import population_states
 from .trains import neuron_blocks
 
 

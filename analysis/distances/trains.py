@@ -10,12 +10,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from ..compiling import inlined
-from ..errors import InputError
-from ..threads import blocks, thread_count, thread_map
-from ..traces import Traces
+from lava_rsnn.foundation.compiling import compiled, inlined
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.threads import blocks, thread_count, thread_map
+
+from ..traces.traces import Traces
 from .matrix import check_stimulus_count
 
 MAX_TRIALS_PER_TASK = 256
@@ -86,7 +86,7 @@ def _grouped(traces: Traces) -> Trains:
     return trains
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _fill_groups(trains: Trains, starts: np.ndarray, time_ms: np.ndarray) -> None:
     filled = 0
     for neuron in range(len(starts)):

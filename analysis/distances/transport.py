@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError
-from ..limits import check_limit
-from ..progress import Track, untracked
-from ..states import population_states, window_counts
-from ..threads import blocks, thread_map
-from ..traces import Traces
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.limits import check_limit
+from lava_rsnn.foundation.progress import Track, untracked
+from lava_rsnn.foundation.threads import blocks, thread_map
+
+from ..traces.traces import Traces
 from .matrix import check_stimulus_count, checked_distances, distances_from_products
+from .states import population_states, window_counts
 
 MAX_TRANSPORT_NEURONS = 5_000
 TRIALS_PER_STEP = 32

@@ -1,10 +1,11 @@
 """The van Rossum distance: between spike trains smoothed by a decaying exponential."""
 
 import numpy as np
-from numba import njit
 
-from ..threads import blocks, thread_map
-from ..traces import Traces
+from lava_rsnn.foundation.compiling import compiled
+from lava_rsnn.foundation.threads import blocks, thread_map
+
+from ..traces.traces import Traces
 from .matrix import check_stimulus_count, distances_from_products
 from .trains import time_scale_ms
 
@@ -29,7 +30,7 @@ def van_rossum_distances(traces: Traces, tau_ms: float | None = None) -> np.ndar
     return distances_from_products(products)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _products(
     trial: np.ndarray, decay: np.ndarray, n_trials: int, start: int, stop: int
 ) -> np.ndarray:

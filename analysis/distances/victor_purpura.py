@@ -3,7 +3,9 @@
 import numpy as np
 from numba import njit
 
-from ..traces import Traces
+from lava_rsnn.foundation.compiling import compiled
+
+from ..traces.traces import Traces
 from .trains import Trains, summed_over_neurons, time_scale_ms
 
 
@@ -16,7 +18,7 @@ def victor_purpura_distances(traces: Traces, tau_ms: float | None = None) -> np.
     return summed_over_neurons(_add_rows, traces, 1 / time_scale_ms(traces, tau_ms))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _add_rows(trains: Trains, cost_per_ms: float, out: np.ndarray, trials: tuple[int, int]) -> None:
     """For a range of trials, add the distance to each train of a lower rank."""
     (n_neurons, n_trials), (start, stop) = trains.trial.shape, trials

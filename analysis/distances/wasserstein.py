@@ -1,10 +1,10 @@
 """The Wasserstein distance between spike trains, each read as a distribution in time."""
 
 import numpy as np
-from numba import njit
 
-from ..compiling import inlined
-from ..traces import Traces
+from lava_rsnn.foundation.compiling import compiled, inlined
+
+from ..traces.traces import Traces
 from .trains import Trains, spike_index, summed_over_neurons
 
 
@@ -18,7 +18,7 @@ def wasserstein_distances(traces: Traces) -> np.ndarray:
     return total
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _add_rows(trains: Trains, duration_ms: float, out: np.ndarray, trials: tuple[int, int]) -> None:
     """For a range of trials, add the distance to each train of a lower rank.
 

@@ -6,7 +6,7 @@ The functions take a table and a row number, because a slice costs more than the
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
-from ..compiling import inlined
+from lava_rsnn.foundation.compiling import inlined
 
 NONE = -1
 

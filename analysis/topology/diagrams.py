@@ -5,7 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError
+from lava_rsnn.foundation.errors import InputError, option
+
 from .barcode import Barcode
 from .filtration import Filtration
 
@@ -37,7 +38,7 @@ def _ripser(matrix: np.ndarray, max_dimension: int) -> list[np.ndarray]:
     if simplices > MAX_SIMPLICES:
         raise InputError(
             f"Dimension {max_dimension} needs {simplices:,} simplices for this many stimuli, and "
-            f"the limit is {MAX_SIMPLICES:,.0f}: subsample them (--max-stimuli)."
+            f"the limit is {MAX_SIMPLICES:,.0f}: subsample them ({option('max_stimuli')})."
         )
     from ripser import ripser  # It loads scikit-learn and Matplotlib, which RTD does not need.
 

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError
-from ..threads import thread_map
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.threads import thread_map
+
 from .barcode import Barcode
 from .diagrams import higher_cross_barcode
 from .filtration import Filtration

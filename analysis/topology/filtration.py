@@ -5,9 +5,10 @@ import copy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..compiling import inlined, kernel
+from lava_rsnn.foundation.compiling import inlined, kernel
+from lava_rsnn.foundation.errors import InputError, SilentError
+
 from ..distances.matrix import ROUNDING, checked_distances
-from ..errors import InputError
 from .bitsets import NONE, empty_sets, first_common, insert_edge
 
 SCALE_QUANTILE = 0.9
@@ -94,7 +95,7 @@ def _quantile(matrix: np.ndarray, triangle: np.ndarray) -> float:
         triangle.partition(below)
         scale = triangle[below] + position % 1 * (triangle[above:].min() - triangle[below])
     if scale <= 0:
-        raise InputError(
+        raise SilentError(
             f"The layer is silent, or answers alike to nearly all of its {n} stimuli: "
             f"at least {SCALE_QUANTILE:.0%} of its distances are 0, so they cannot be scaled."
         )

@@ -5,7 +5,8 @@ A `lune` is two sets: the stimuli that the flood has not reached, and those it h
 
 import numpy as np
 
-from ..compiling import inlined
+from lava_rsnn.foundation.compiling import inlined
+
 from .bitsets import first_common, lowest_bit, toggle
 
 UNREACHED, UNVISITED = range(2)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import inlined
+from lava_rsnn.foundation.compiling import inlined
+
 from .bitsets import NONE, contains, empty_sets, highest_bit, toggle
 
 LIVE = -1

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..compiling import inlined, kernel
+from lava_rsnn.foundation.compiling import inlined, kernel
+
 from .filtration import Filtration, ends
 
 

@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import inlined, kernel
+from lava_rsnn.foundation.compiling import inlined, kernel
+
 from .bitsets import NONE, contains, empty_sets, first_common, insert_edge, lowest_bit
 from .filtration import Filtration, ends, length_rank
 from .lunes import flood, next_part, open_lune

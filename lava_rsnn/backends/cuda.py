@@ -1,6 +1,6 @@
 """The `cuda` back end: the engine's dynamics as CUDA kernels."""
 
-from lava_rsnn.analysis import InputError
+from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.processes import NoGPUError, check_gpu
 from lava_rsnn.processes import learn_on_gpu as learn
 from lava_rsnn.processes import simulate_on_gpu as simulate

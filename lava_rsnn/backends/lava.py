@@ -3,7 +3,7 @@
 import threading
 
 from lava_rsnn import processes
-from lava_rsnn.analysis import InputError
+from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.processes import LAVA_INSTALL, Circuit, Homeostasis, Plasticity, Spikes, has_lava
 
 _ONE_RUNTIME = threading.Lock()  # Lava numbers its processes in globals that have no lock.

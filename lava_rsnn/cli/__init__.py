@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from lava_rsnn.analysis import InputError
+from lava_rsnn.foundation.errors import InputError
 
 from .compare import compare
 from .export import export

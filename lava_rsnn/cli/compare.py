@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lava_rsnn import analysis
+from lava_rsnn.analysis import CompareOptions, ReadOptions
 
-from .reading import with_read_options
+from .flags import with_flags
 from .terminal import note, print_table, say, track
 
 if TYPE_CHECKING:
-    from lava_rsnn.analysis import Comparison, ReadOptions
+    from lava_rsnn.analysis import Comparison
 
 MAX_PAIRS_PRINTED = 45
 
@@ -21,45 +22,27 @@ def _option(panel: str, placeholder: str, text: str, *flags: str) -> Any:
     return typer.Option(*flags, metavar=placeholder, help=text, rich_help_panel=panel)
 
 
-_WHAT, _STATISTICS, _OUTPUT = "What to compare", "Statistics", "Output"
-_LAYER = _option(_WHAT, "NAME", "L1 to L5, or all. L3 if every file has a graph, otherwise all.")
-_DISTANCE = _option(_WHAT, "NAME", "wasserstein, state, van-rossum, victor-purpura or transport.")
-_TAU = _option(_WHAT, "MS", "The time scale of van-rossum and victor-purpura.")
-_DIMENSION = _option(_WHAT, "K", "Above 1, also measure the cross-barcodes of this dimension.")
-_MAX_STIMULI = _option(_WHAT, "N", "From more stimuli than this, use a random sample.")
+_STATISTICS, _OUTPUT = "Statistics", "Output"
 _GROUPS = _option(_STATISTICS, "A,A,B,B", "Each file's group. By default, its folder.")
 _SEEDS = _option(_STATISTICS, "0,1,0,1", "Each file's seed, or none. By default as in a/seed0.h5.")
-_PERMUTATIONS = _option(_STATISTICS, "N", "Shuffles for the chance level: 99, or 39 if large.")
-_SUBSAMPLES = _option(_STATISTICS, "N", "Random halves for the interval.")
-_ENSEMBLE_SIZE = _option(_STATISTICS, "K", "Members of the ensemble: 3, or 2 of three files.")
-_SEED = _option(_STATISTICS, "N", "Decides every random choice.")
 _JSON = _option(_OUTPUT, "", "Print one JSON object in place of the tables.", "--json")
 _OUT = _option(_OUTPUT, "DIR", "Write report.html, results.json, pairs.csv and bars.csv here.")
 _OVERWRITE = _option(_OUTPUT, "", "Replace those four files if they exist.", "--overwrite")
 
 
-@with_read_options
+@with_flags(CompareOptions, ReadOptions)
 def compare(
     files: Annotated[list[str], typer.Argument(help="Spike files or distance matrices.")],
     *,
-    layer: Annotated[str | None, _LAYER] = None,
-    distance: Annotated[str, _DISTANCE] = "wasserstein",
-    tau: Annotated[float | None, _TAU] = None,
-    dimension: Annotated[int, _DIMENSION] = 1,
-    max_stimuli: Annotated[int, _MAX_STIMULI] = 2000,
     groups: Annotated[str | None, _GROUPS] = None,
     seeds: Annotated[str | None, _SEEDS] = None,
-    permutations: Annotated[int | None, _PERMUTATIONS] = None,
-    subsamples: Annotated[int, _SUBSAMPLES] = 20,
-    ensemble_size: Annotated[int | None, _ENSEMBLE_SIZE] = None,
-    seed: Annotated[int, _SEED] = 0,
     as_json: Annotated[bool, _JSON] = False,
     out: Annotated[Path | None, _OUT] = None,
     overwrite: Annotated[bool, _OVERWRITE] = False,
-    reading: "ReadOptions",
+    **options: Any,
 ) -> None:
     """Find out whether files represent the same stimuli alike, and where they differ."""
-    from lava_rsnn.folders import check_folder
+    from lava_rsnn.foundation.storage import check_folder
     from lava_rsnn.report.comparison_files import FILE_NAMES, write_comparison
 
     if out is not None:
@@ -69,16 +52,7 @@ def compare(
         groups=_listed(groups),
         seeds=range(len(files)) if seeds == "none" else _listed(seeds),
         track=track,
-        layer=layer,
-        distance=distance,
-        tau_ms=tau,
-        dimension=dimension,
-        max_stimuli=max_stimuli,
-        permutations=permutations,
-        subsamples=subsamples,
-        ensemble_size=ensemble_size,
-        seed=seed,
-        **vars(reading),
+        **options,
     )
     if as_json:
         from lava_rsnn.report.comparison_records import results_json

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lava_rsnn.analysis import InputError
+from lava_rsnn.foundation.errors import InputError
 
+from .flags import with_flags
 from .terminal import note, print_table, say, track
 
 if TYPE_CHECKING:
     from lava_rsnn.datasets.dataset import Dataset
-    from lava_rsnn.network import Network
+    from lava_rsnn.network.network import Network
 
 
 class Target(str, Enum):
@@ -41,6 +42,7 @@ _DT = typer.Option(
 )
 
 
+@with_flags()
 def export(
     network: Annotated[Path, typer.Argument(help="A network file, such as a study writes.")],
     *,
@@ -56,7 +58,7 @@ def export(
     dt: Annotated[float | None, _DT] = None,
 ) -> None:
     """Take a trained network to Loihi 2, with a report of how it fits, or to NIR."""
-    from lava_rsnn.network_file import read_network
+    from lava_rsnn.network.file import read_network
 
     for_loihi = _given(dataset=dataset, data=data, classes=classes, check=check, chip=chip)
     for flag in for_loihi if target is Target.nir else _given(dt=dt):
@@ -79,7 +81,7 @@ def _given(**options: Any) -> dict[str, Any]:
 def _to_nir(
     network: "Network", out: Path, dt_ms: float | None, approximate: bool, overwrite: bool
 ) -> None:
-    from lava_rsnn.export.nir_export import METADATA_KEY, write_nir
+    from lava_rsnn.nir.writing import METADATA_KEY, write_nir
 
     metadata = write_nir(network, out, dt_ms, approximate=approximate, overwrite=overwrite).metadata
     say(
@@ -98,8 +100,8 @@ def _to_loihi(
     data: Path | None = None,
     **options: Any,
 ) -> None:
-    from lava_rsnn.export.fit import export_loihi
-    from lava_rsnn.folders import check_folder
+    from lava_rsnn.foundation.storage import check_folder
+    from lava_rsnn.loihi.fit import export_loihi
     from lava_rsnn.report.fit_page import FILE_NAMES, answer, tables, write_fit
 
     check_folder(out, overwrite, FILE_NAMES)

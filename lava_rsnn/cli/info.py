@@ -4,30 +4,31 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .reading import network_or_path, with_read_options
+from lava_rsnn.analysis import ReadOptions
+
+from .flags import network_or_path, with_flags
 from .terminal import say
 
 if TYPE_CHECKING:
-    from lava_rsnn.analysis import Description, ReadOptions
+    from lava_rsnn.analysis import Description
 
 LABELS_SHOWN = 20
 
 
-@with_read_options
+@with_flags(ReadOptions)
 def info(
     file: Annotated[Path, typer.Argument(help="Spikes, a distance matrix or a graph.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    *,
-    reading: "ReadOptions",
+    **options: Any,
 ) -> None:
     """Show what a file holds, and how it is read."""
     from lava_rsnn.analysis import describe
 
-    description = describe(network_or_path(file), **vars(reading))
+    description = describe(network_or_path(file), **options)
     if as_json:
         typer.echo(json.dumps(asdict(description)))
         return

@@ -1,23 +1,24 @@
 """`lava-rsnn layers`: the five layers of a recurrent network."""
 
 import json
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .reading import network_or_path, with_read_options
+from lava_rsnn.analysis import ReadOptions
+
+from .flags import network_or_path, with_flags
 from .terminal import print_table, say
 
 if TYPE_CHECKING:
-    from lava_rsnn.analysis import Layers, ReadOptions
+    from lava_rsnn.analysis import Layers
 
 ROLES = ("encoding", "toward the bottleneck", "bottleneck", "toward the readout", "decoding")
 NEURONS_SHOWN = 20
 
 
-@partial(with_read_options, fields=("population", "input_weights", "readout_weights"))
+@with_flags(ReadOptions, only=("population", "input_weights", "readout_weights"))
 def layers(
     file: Annotated[
         Path, typer.Argument(help="A trace or network file, a NIR graph, or (post, pre) weights.")
@@ -27,13 +28,13 @@ def layers(
     ] = None,
     layer_share: Annotated[float, typer.Option(help="The share of the neurons in a layer.")] = 0.1,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    *,
-    reading: "ReadOptions",
+    **options: Any,
 ) -> None:
     """Find a network's five layers, and the skip connections between them."""
-    from lava_rsnn.analysis import LAYER_NAMES, InputError, five_layers, read_wiring
+    from lava_rsnn.analysis import LAYER_NAMES, five_layers, read_wiring
+    from lava_rsnn.foundation.errors import InputError
 
-    wiring = read_wiring(network_or_path(file), **vars(reading))
+    wiring = read_wiring(network_or_path(file), **options)
     try:
         found = five_layers(
             wiring.weights,

@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from lava_rsnn.analysis import ReadOptions
+from lava_rsnn.foundation.errors import spell_options
+
 from .terminal import note, print_table, say, track
 
 
@@ -38,6 +41,8 @@ def study(
     """Train HRSNN, MRSNN, BPRSNN and the controls, and compare their representations."""
     from lava_rsnn.study.settings import read_study
 
+    reading = {name: f"the setting 'data.reading.{name}'" for name in ReadOptions.model_fields}
+    spell_options(reading | {"name": "--dataset", "path": "--data"})
     flags = {
         "data.name": dataset or ("spikes" if data and data.is_file() else None),
         "data.path": data,

@@ -10,8 +10,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from platformdirs import user_cache_path
 
-from lava_rsnn.analysis import InputError, Track, atomic_path, read_arrays, write_arrays
-from lava_rsnn.fingerprints import code_fingerprint, fingerprint
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.fingerprints import code_fingerprint, fingerprint
+from lava_rsnn.foundation.progress import Track
+from lava_rsnn.foundation.storage import atomic_path, read_arrays, write_arrays
 from lava_rsnn.processes import Spikes
 
 from .settings import DataSettings
@@ -59,7 +61,10 @@ def cached(source: Source, settings: DataSettings, track: Track) -> Cached:
         return Cached.open(_write(source, root, track))
     files = [(str(path), (stat := path.stat()).st_size, stat.st_mtime_ns) for path in source.files]
     preparation = settings.model_dump(mode="json", exclude={"test_share", "validation_share"})
-    pointer = root / f"{fingerprint(files, preparation, code_fingerprint())}.txt"
+    pointer = (
+        root
+        / f"{fingerprint(files, preparation, code_fingerprint('lava_rsnn.datasets.loading'))}.txt"
+    )
     if not (pointer.exists() and (root / pointer.read_text()).is_dir()):
         with atomic_path(pointer) as draft:
             draft.write_text(_write(source, root, track).name)

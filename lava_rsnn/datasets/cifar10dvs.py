@@ -4,18 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
-from lava_rsnn.analysis import InputError
+from lava_rsnn.foundation.errors import InputError
 
 from .events import Binning, dataset_folder, import_tonic
 from .settings import DataSettings
-from .source import Recording, Source, find_files
+from .source import Source, Stimulus, find_files
 
 
 def source(settings: DataSettings) -> Source:
     files = find_files(dataset_folder(settings, "CIFAR10DVS", {}), "*.aedat4")
     binning = Binning.of((128, 128, 2), settings, pool=4)
     recordings = (
-        Recording(
+        Stimulus(
             binning.camera(read_events(path), path),
             path.parent.name,
             f"{path.parent.name}/{path.stem}",

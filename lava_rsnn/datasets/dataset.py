@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lava_rsnn.fingerprints import fingerprint
+from lava_rsnn.foundation.fingerprints import fingerprint
 from lava_rsnn.processes import Spikes
 
 from .cache import Cached

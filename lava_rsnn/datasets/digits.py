@@ -7,10 +7,9 @@ datasets move their images. The digits are by Alpaydin and Kaynak (UCI, 1998).
 import numpy as np
 from sklearn.datasets import load_digits
 
-from lava_rsnn.encoding import rate_encode
-
+from .encoding import rate_encode
 from .settings import DataSettings
-from .source import Recording, Source
+from .source import Source, Stimulus
 
 _SIDE = 8
 _BRIGHTEST = 16
@@ -21,7 +20,7 @@ def source(settings: DataSettings) -> Source:
     digits = load_digits()
     rng = np.random.default_rng(settings.seed)
     recordings = (
-        Recording(rate_encode(_sliding(image), _MS_PER_POSITION, rng), str(label), f"digit{i}")
+        Stimulus(rate_encode(_sliding(image), _MS_PER_POSITION, rng), str(label), f"digit{i}")
         for i, (image, label) in enumerate(zip(digits.images, digits.target, strict=True))
     )
     return Source(recordings, len(digits.target), (_SIDE, _SIDE, 1), [], test_share=0.25)

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from lava_rsnn.analysis import InputError
-from lava_rsnn.extras import import_extra
+from lava_rsnn.foundation.errors import InputError, option
+from lava_rsnn.foundation.extras import import_extra
 from lava_rsnn.processes import MAX_CHANNELS, Spikes
 
 from .cache import cache_folder
@@ -96,6 +96,7 @@ def dataset_folder(settings: DataSettings, tonic_class: str, *downloads: dict[st
             getattr(import_tonic().datasets, tonic_class)(str(root), **options)
     except (OSError, RuntimeError) as error:
         raise InputError(
-            f"{tonic_class} could not be downloaded ({error}); give its folder with --data."
+            f"{tonic_class} could not be downloaded ({error}); give its folder with "
+            f"{option('path')}."
         ) from error
     return root / tonic_class

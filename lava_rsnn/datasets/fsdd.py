@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from scipy.io import wavfile
 
-from lava_rsnn.analysis import InputError
-from lava_rsnn.encoding import rate_encode
+from lava_rsnn.foundation.errors import InputError, option
 
+from .encoding import rate_encode
 from .settings import DataSettings
-from .source import Recording, Source, find_files
+from .source import Source, Stimulus, find_files
 
 _BANDS = 64
 _HOP_MS = 5
@@ -25,7 +25,7 @@ _TEST_TAKES = range(5)
 def source(settings: DataSettings) -> Source:
     if settings.path is None:
         raise InputError(
-            "FSDD needs --data, the folder of a copy of "
+            f"FSDD needs {option('path')}, the folder of a copy of "
             "https://github.com/Jakobovski/free-spoken-digit-dataset."
         )
     files = find_files(settings.path, "*.wav")
@@ -33,7 +33,7 @@ def source(settings: DataSettings) -> Source:
     return Source((_recording(path, rng) for path in files), len(files), (1, _BANDS, 1), files)
 
 
-def _recording(path: Path, rng: np.random.Generator) -> Recording:
+def _recording(path: Path, rng: np.random.Generator) -> Stimulus:
     name = re.fullmatch(r"(\d)_.+_(\d+)", path.stem)
     if not name:
         raise InputError(f"{path} is not named as FSDD's files are: digit_speaker_index.wav.")
@@ -45,7 +45,7 @@ def _recording(path: Path, rng: np.random.Generator) -> Recording:
         raise InputError(f"{path} holds no sound.")
     mono = samples.reshape(len(samples), -1).mean(axis=1)
     spikes = rate_encode(mel_intensities(mono, rate_hz), _HOP_MS, rng)
-    return Recording(spikes, name[1], path.stem, is_test=int(name[2]) in _TEST_TAKES)
+    return Stimulus(spikes, name[1], path.stem, is_test=int(name[2]) in _TEST_TAKES)
 
 
 def mel_intensities(samples: np.ndarray, rate_hz: int) -> np.ndarray:

@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from lava_rsnn.analysis import InputError, Traces, Track, untracked
+from lava_rsnn.analysis import Traces
+from lava_rsnn.foundation.errors import InputError, option
+from lava_rsnn.foundation.progress import Track, untracked
 
 from . import cifar10dvs, digits, fsdd, nmnist, trains
 from .cache import cached
 from .dataset import Dataset
 from .events import Binning
 from .settings import DataSettings
-from .source import Recording, Source
+from .source import Source, Stimulus
 
 _SOURCES = {
     "digits": digits.source,
@@ -36,7 +38,9 @@ def load_dataset(
     if settings.path and not settings.path.exists():
         raise InputError(f"There is no data folder or file {settings.path}.")
     if settings.path and settings.name == "digits":
-        raise InputError(f"Say with --dataset what {settings.path} holds: the digits are built in.")
+        raise InputError(
+            f"Say with {option('name')} what {settings.path} holds: the digits are built in."
+        )
     if settings.name in ("digits", "fsdd") and (settings.pool or settings.max_duration_ms):
         raise InputError(f"'data.pool' and 'data.max_duration_ms' do not apply to {settings.name}.")
     if settings.reading and settings.name != "spikes":
@@ -65,12 +69,12 @@ def dataset_from_tonic(
     binning = Binning.of((rows, columns, polarities), settings)
     splits = {"train": train} if test is None else {"train": train, "test": test}
 
-    def recordings() -> Iterator[Recording]:
+    def recordings() -> Iterator[Stimulus]:
         for split, samples in splits.items():
             for i in range(len(samples)):
                 events, label = samples[i]
                 name = f"{split}/{i}"
-                yield Recording(binning.camera(events, name), str(label), name, split == "test")
+                yield Stimulus(binning.camera(events, name), str(label), name, split == "test")
 
     count = sum(map(len, splits.values()))
     source = Source(recordings(), count, binning.sensor, None, test_share=0.1 * (test is None))

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from lava_rsnn.analysis import InputError
+from lava_rsnn.foundation.errors import InputError
 
 from .events import Binning, dataset_folder, import_tonic
 from .settings import DataSettings
-from .source import Recording, Source, find_files
+from .source import Source, Stimulus, find_files
 
 _BYTES_PER_EVENT = 5
 
@@ -18,7 +18,7 @@ def source(settings: DataSettings) -> Source:
     train, test = (find_files(folder / split, "*.bin") for split in ("Train", "Test"))
     binning = Binning.of((34, 34, 2), settings, pool=2)
     recordings = (
-        Recording(
+        Stimulus(
             binning.camera(read_events(path), path),
             path.parent.name,
             path.relative_to(folder).with_suffix("").as_posix(),

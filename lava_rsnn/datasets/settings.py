@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from lava_rsnn.section import Section
+from lava_rsnn.foundation.options import Section
 
 DatasetName = Literal["digits", "fsdd", "nmnist", "shd", "cifar10dvs", "spikes"]
 MAX_STIMULUS_MS = 60_000

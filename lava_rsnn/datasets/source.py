@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from lava_rsnn.analysis import InputError
+from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.processes import Spikes
 
 
-class Recording(NamedTuple):
+class Stimulus(NamedTuple):
     """One stimulus, and whether the official split tests on it."""
 
     spikes: Spikes
@@ -30,7 +30,7 @@ class Source:
         test_share: The default share to hold out, where there is no official test split.
     """
 
-    recordings: Iterable[Recording]
+    recordings: Iterable[Stimulus]
     count: int
     sensor: tuple[int, int, int]
     files: list[Path] | None

@@ -1,19 +1,19 @@
 """Labelled spike trains: the Spiking Heidelberg Digits (Cramer et al., 2020), and your own."""
 
 from collections.abc import Iterator
-from dataclasses import fields
 from itertools import pairwise
 from math import ceil
 from pathlib import Path
 
 import numpy as np
 
-from lava_rsnn.analysis import InputError, ReadOptions, Traces, read_shd, read_traces, shd_labels
+from lava_rsnn.analysis import Traces, read_shd, read_traces, shd_labels
+from lava_rsnn.foundation.errors import InputError, option
 from lava_rsnn.processes import Spikes
 
 from .events import Binning, dataset_folder
 from .settings import MAX_STIMULUS_MS, DataSettings
-from .source import Recording, Source, find_files
+from .source import Source, Stimulus, find_files
 
 _SHD_CHANNELS = 700
 _SHD_TRIALS_AT_ONCE = 200
@@ -25,7 +25,7 @@ def shd_source(settings: DataSettings) -> Source:
     labels = {path: shd_labels(path) for path in files}
     binning = Binning.of((1, _SHD_CHANNELS, 1), settings)
     recordings = (
-        Recording(spikes, str(labels[path][i]), f"{path.stem}/{i}", is_test=path == files[1])
+        Stimulus(spikes, str(labels[path][i]), f"{path.stem}/{i}", is_test=path == files[1])
         for path in files
         for i, spikes in enumerate(_shd_trials(path, len(labels[path]), binning))
     )
@@ -34,10 +34,9 @@ def shd_source(settings: DataSettings) -> Source:
 
 def file_source(settings: DataSettings) -> Source:
     if settings.path is None:
-        raise InputError("The dataset 'spikes' needs --data, your file of labelled spikes.")
-    options = [field.name for field in fields(ReadOptions)]
-    for name in settings.reading.keys() - options:
-        raise InputError(f"There is no setting 'data.reading.{name}'; try {', '.join(options)}.")
+        raise InputError(
+            f"The dataset 'spikes' needs {option('path')}, your file of labelled spikes."
+        )
     return traces_source(read_traces(settings.path, **settings.reading), settings)
 
 
@@ -50,7 +49,7 @@ def traces_source(traces: Traces, settings: DataSettings) -> Source:
     binning = Binning.of((1, traces.n_neurons, 1), settings)
     ids = np.arange(traces.n_trials) if traces.stimulus_ids is None else traces.stimulus_ids
     trials = _trials(traces, binning, ceil(traces.duration_ms))
-    recordings = map(Recording, trials, map(str, traces.labels), map(str, ids))
+    recordings = map(Stimulus, trials, map(str, traces.labels), map(str, ids))
     return Source(recordings, traces.n_trials, binning.sensor, None, test_share=0.25)
 
 

@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
-from lava_rsnn.analysis import Comparison, Track, untracked
-from lava_rsnn.folders import check_folder, write_text
+from lava_rsnn.analysis import Comparison
+from lava_rsnn.foundation.progress import Track, untracked
+from lava_rsnn.foundation.storage import check_folder, write_text
 
 FILE_NAMES = ("report.html", "results.json", "pairs.csv", "bars.csv")
 

@@ -10,11 +10,10 @@ from lava_rsnn.analysis import (
     Comparison,
     Pair,
     Representation,
-    Track,
     persistence_diagrams,
     tsne,
-    untracked,
 )
+from lava_rsnn.foundation.progress import Track, untracked
 
 from . import comparison_tables as tables
 from . import verdicts

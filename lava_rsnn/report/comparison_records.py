@@ -27,7 +27,7 @@ def results_json(comparison: Comparison) -> str:
         "n_stimuli": len(comparison.stimuli),
         "n_shared_stimuli": comparison.n_shared,
         "matched_by": comparison.stimuli.matched_by,
-        **asdict(comparison.options),
+        **comparison.options.model_dump(),
         "answer": answer(comparison),
         "sources": [_source_record(each) for each in comparison.representations],
         "pairs": [

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from lava_rsnn.export.fit import LoihiFit
-from lava_rsnn.export.fixed_point import INPUT_BITS, STATE_BITS
-from lava_rsnn.export.resources import CORES_PER_CHIP
-from lava_rsnn.folders import check_folder, write_text
+from lava_rsnn.foundation.storage import check_folder, write_text
+from lava_rsnn.loihi.fit import LoihiFit
+from lava_rsnn.loihi.fixed_point import INPUT_BITS, STATE_BITS
+from lava_rsnn.loihi.resources import CORES_PER_CHIP
 from lava_rsnn.processes import LAVA_INSTALL, has_lava
 
 from .page import render_page

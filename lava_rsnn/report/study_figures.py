@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from lava_rsnn.analysis import mean_interval
-from lava_rsnn.network import Network
+from lava_rsnn.network.network import Network
 from lava_rsnn.study.measuring import PAIRS
 from lava_rsnn.study.results import PerRepeat, Results
 from lava_rsnn.study.verdicts import TITLES, pair_title

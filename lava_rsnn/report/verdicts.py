@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lava_rsnn.analysis import Comparison, GroupTest, Pair
+from lava_rsnn.foundation.errors import option
 
 SAME_RTD = 1e-4  # Less than this is rounding.
 NAMES_LISTED = 4
@@ -142,7 +143,7 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
     if windows and not np.isclose(min(windows), max(windows)):
         yield (
             f"The files' trials differ in length, from {min(windows):g} to {max(windows):g} ms; "
-            "--duration gives them one window."
+            f"{option('duration_ms')} gives them one window."
         )
     if blind := _blind_to_classes(comparison):
         more = f" and {len(blind) - NAMES_LISTED} more" if len(blind) > NAMES_LISTED else ""
@@ -150,7 +151,11 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
         yield (
             f"In {', '.join(blind[:NAMES_LISTED])}{more}, this distance tells the classes apart no "
             "better than guessing, so RTD may be measuring noise."
-            + (" It ignores firing rates: try --distance state." if ignores_rate else "")
+            + (
+                f" It ignores firing rates: try {option('distance', 'state')}."
+                if ignores_rate
+                else ""
+            )
         )
 
 

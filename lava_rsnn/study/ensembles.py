@@ -9,8 +9,8 @@ from lava_rsnn.analysis import (
     choose_ensemble,
     cka_matrix,
     rtd_matrix,
-    thread_map,
 )
+from lava_rsnn.foundation.threads import thread_map
 
 from .results import Ensembles
 from .views import View, distances_in

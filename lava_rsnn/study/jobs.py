@@ -8,22 +8,17 @@ from typing import Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lava_rsnn.analysis import (
-    InputError,
-    Traces,
-    Track,
-    read_arrays,
-    read_traces,
-    untracked,
-    write_arrays,
-)
+from lava_rsnn.analysis import Traces, read_traces
 from lava_rsnn.datasets.dataset import Dataset
-from lava_rsnn.fingerprints import code_fingerprint, fingerprint
-from lava_rsnn.network import Network
-from lava_rsnn.network_file import read_network
-from lava_rsnn.training.fitting import Fit, Handover
-from lava_rsnn.training.models import fit_input_control, train
-from lava_rsnn.training.settings import Model, Recipe
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.fingerprints import code_fingerprint, fingerprint
+from lava_rsnn.foundation.progress import Track, untracked
+from lava_rsnn.foundation.storage import read_arrays, write_arrays
+from lava_rsnn.models.fitting import Fit, Handover
+from lava_rsnn.models.settings import Model, Recipe
+from lava_rsnn.models.training import fit_input_control, train
+from lava_rsnn.network.file import read_network
+from lava_rsnn.network.network import Network
 
 Split = Literal["validation", "test"]
 
@@ -81,7 +76,7 @@ class Job:
         return all((self.folder / name).is_file() for name in needed)
 
     def run(self, track: Track = untracked) -> None:
-        if code_fingerprint() != self.code:
+        if code_fingerprint("lava_rsnn.study.jobs") != self.code:
             raise InputError("The worker's lava-rsnn, Python or libraries differ from the study's.")
         # BLAS sums in another order on another number of threads.
         with threadpool_limits(1):

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from lava_rsnn.analysis import Layers
-from lava_rsnn.network import Network
+from lava_rsnn.models.streams import stream
+from lava_rsnn.network.network import Network
 from lava_rsnn.processes import Spikes
-from lava_rsnn.training.streams import stream
 
 from .results import Lesions
 from .views import View

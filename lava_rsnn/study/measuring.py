@@ -8,14 +8,14 @@ import numpy as np
 
 from lava_rsnn.analysis import (
     Filtration,
-    Track,
     chance_level,
     group_test,
     nearest_neighbour_accuracy,
     rtd,
     rtd_matrix,
-    thread_map,
 )
+from lava_rsnn.foundation.progress import Track
+from lava_rsnn.foundation.threads import thread_map
 
 from .jobs import Job
 from .results import Divergence, Epoch, LayerQuality

@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from lava_rsnn.analysis import Chance, EnsembleChoice, Estimate, GroupTest, InputError
-from lava_rsnn.training.fitting import Handover
+from lava_rsnn.analysis import Chance, EnsembleChoice, Estimate, GroupTest
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.models.fitting import Handover
 
 FORMAT_VERSION = 1
 

@@ -11,8 +11,10 @@ from types import ModuleType
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 
-from lava_rsnn.analysis import InputError, Track, thread_count
-from lava_rsnn.extras import import_extra
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.extras import import_extra
+from lava_rsnn.foundation.progress import Track
+from lava_rsnn.foundation.threads import thread_count
 
 from .jobs import Job
 

@@ -7,10 +7,10 @@ from typing import Any, get_args
 import tomli
 from pydantic import Field, field_validator, model_validator
 
-from lava_rsnn.analysis import InputError
 from lava_rsnn.datasets.settings import DataSettings
-from lava_rsnn.section import Section, with_changes
-from lava_rsnn.training.settings import Model, Recipe
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.options import Section, with_changes
+from lava_rsnn.models.settings import Model, Recipe
 
 
 class AnalysisSettings(Section):

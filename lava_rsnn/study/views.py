@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from lava_rsnn.analysis import DISTANCES, Filtration, InputError, Layers, Traces, tsne
+from lava_rsnn.analysis import DISTANCES, Filtration, Layers, Traces, tsne
+from lava_rsnn.foundation.errors import InputError
 
 from .jobs import Job
 

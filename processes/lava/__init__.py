@@ -1,5 +1,5 @@
-"""The dynamics as Lava processes. Importing any of them loads Lava."""
+"""The dynamics as Lava processes, and the patches that Lava needs."""
 
-from ..lava_imports import import_lava
+from .patches.imports import adapt_lava_imports
 
-import_lava()
+adapt_lava_imports()

@@ -17,7 +17,7 @@ from lava_rsnn.analysis import (
     van_rossum_distances,
     wasserstein_distances,
 )
-from lava_rsnn.analysis.readout_ensembles import held_out_scores
+from lava_rsnn.analysis.comparison.readout_ensembles import held_out_scores
 
 N = 48
 LABELS = np.arange(N) % 4
@@ -85,7 +85,7 @@ IDS = np.arange(N)
         ),
         ([network(1, labels=LABELS), network(2, labels=LABELS[::-1])], "'0' in .* but '3' in"),
         ([network(1, labels=LABELS), network(2, labels=list("ab" * 24))], "Stimulus 2 is labelled"),
-        ([network(1, STIMULI[:1]), network(2, STIMULI[:1])], "--window"),
+        ([network(1, STIMULI[:1]), network(2, STIMULI[:1])], "`window_ms`"),
         ([network(1), np.zeros((N, 100, 5))], "source 2: The layer is silent"),
         ([network(1), 1 - np.tri(N)], r"source 2: .*entry \[0, 1\]"),
     ],
@@ -98,11 +98,11 @@ def test_sources_that_do_not_correspond_are_refused(sources, message):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"layer": "L6"}, "choose from L1"),
+        ({"layer": "L6"}, "should be 'L1'"),
         ({"layer": "L3"}, "source 1, layer L3: It has no graph"),
-        ({"distance": "cosine"}, "choose from wasserstein"),
+        ({"distance": "cosine"}, "should be 'wasserstein'"),
         ({"tau_ms": 5}, "Only van-rossum"),
-        ({"permutations": -1}, "whole number from 0"),
+        ({"permutations": -1}, "`(seed|permutations|subsamples)` cannot be"),
         ({"permutations": 18}, "cannot reach 0.05"),
         ({"ensemble_size": 2}, "at least 3 spike files"),
     ],
@@ -155,7 +155,7 @@ def test_the_bottleneck_is_compared_only_if_every_file_has_a_graph():
 def test_layers_that_need_input_and_readout_weights_are_left_out():
     a = replace(wired(1), wiring=Wiring(wired(1).wiring.weights))
     assert compare({"a": a, "b": a}, **QUICK).layers.layers == (("a", "L3"), ("b", "L3"))
-    with pytest.raises(InputError, match="--readout-weights"):
+    with pytest.raises(InputError, match="`readout_weights`"):
         compare([a, a], layer="l5")
 
 
@@ -193,7 +193,7 @@ def test_readouts_learn_true_labels_and_nothing_from_shuffled_ones():
 
 
 def test_held_out_scores_are_scikit_learns_leave_one_out_ridge(monkeypatch):
-    monkeypatch.setattr("lava_rsnn.analysis.readout_ensembles.PENALTIES", [0.3])
+    monkeypatch.setattr("lava_rsnn.analysis.comparison.readout_ensembles.PENALTIES", [0.3])
     points = STIMULI / np.sqrt(np.square(STIMULI).sum(axis=1).mean())
     fitted, targets = np.arange(N) < 30, np.eye(4)[LABELS]
     scores = held_out_scores(points @ points.T, LABELS, fitted)

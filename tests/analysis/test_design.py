@@ -1,7 +1,7 @@
 import pytest
 
 from lava_rsnn.analysis import InputError
-from lava_rsnn.analysis.design import design_of
+from lava_rsnn.analysis.comparison.design import design_of
 
 
 @pytest.mark.parametrize(

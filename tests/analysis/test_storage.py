@@ -20,7 +20,7 @@ def test_arrays_and_attributes_come_back_as_written(tmp_path):
 
 @pytest.mark.parametrize(
     ("kind", "version", "message"),
-    [("traces", 2, "version 2.*upgrade lava-rsnn"), ("network", 1, "this is a network file")],
+    [("traces", 3, "version 3.*upgrade lava-rsnn"), ("network", 1, "this is a network file")],
 )
 def test_a_newer_version_or_another_kind_is_explained(tmp_path, kind, version, message):
     write_arrays(tmp_path / "a.h5", kind, version, {}, {})

@@ -12,16 +12,8 @@ import pytest
 from lava_rsnn import processes
 from lava_rsnn.analysis import InputError
 from lava_rsnn.backends import load_backend
-from lava_rsnn.processes import (
-    STDP,
-    Circuit,
-    Competition,
-    Homeostasis,
-    Neurons,
-    Plasticity,
-    Spikes,
-    gpu,
-)
+from lava_rsnn.processes import STDP, Circuit, Competition, Homeostasis, Neurons, Plasticity, Spikes
+from lava_rsnn.processes.engines import cuda as gpu
 
 needs_numba_cuda = pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs the cuda extra")
 
@@ -32,12 +24,13 @@ import numba
 import numpy as np
 from numba import cuda
 
-from lava_rsnn.processes import Circuit, Neurons, Spikes, gpu_kernels as kernels
-from lava_rsnn.processes.layer import Layer, Learning
+from lava_rsnn.processes import Circuit, Neurons, Spikes
+from lava_rsnn.processes.engines import cuda_kernels as kernels
+from lava_rsnn.processes.engines.prepared import Learning, PreparedCircuit
 from lava_rsnn.processes.lif import NeuronState
 
 circuit = Circuit.create(Neurons.create(2), np.ones((2, 2)), np.ones((2, 2)))
-layer, learning = Layer.of(circuit), Learning.of(circuit, None, None)
+layer, learning = PreparedCircuit.of(circuit), Learning.of(circuit, None, None)
 states = NeuronState(*(values[None] for values in NeuronState.at_rest(layer.constants)))
 record = kernels.Record(np.zeros(1, "i4"), np.zeros((1, 1), "u1"), np.zeros((1, 1), "u2"))
 shared = (layer, states, Spikes.from_raster([[[1, 1]]]).arrays, record)

@@ -96,7 +96,7 @@ def test_groups_and_seeds_are_comma_separated(run):
     [
         ("a.h5", "at least two files"),
         ("a.h5 missing.h5", "missing.h5"),
-        ("a.h5 b.h5 --distance nope", "no distance 'nope'"),
+        ("a.h5 b.h5 --distance nope", "--distance cannot be 'nope'"),
         ("a.h5 b.h5 --out a.h5/inside", "a.h5 is not a folder"),
     ],
 )
@@ -117,7 +117,7 @@ def test_an_interruption_ends_in_one_line(run, monkeypatch, error, code, line):
     def fail(*arguments):
         raise error
 
-    monkeypatch.setattr("lava_rsnn.analysis.comparison.read_sources", fail)
+    monkeypatch.setattr("lava_rsnn.analysis.comparison.compare.read_sources", fail)
     assert run("a.h5 b.h5") == (code, "", f"{line}\n")
 
 

@@ -191,8 +191,8 @@ def test_a_dataset_travels_to_a_worker_without_its_spikes():
     [
         ("fsdd", "absent", "There is no data folder"),
         ("fsdd", ".", r"holds no file named \*.wav"),
-        ("fsdd", None, "FSDD needs --data"),
-        ("digits", ".", "Say with --dataset"),
+        ("fsdd", None, "FSDD needs `path`"),
+        ("digits", ".", "Say with `name`"),
         ("mnist", None, "'name' cannot be 'mnist'"),
     ],
 )

@@ -12,10 +12,10 @@ from lava_rsnn.processes import (
     Neurons,
     Plasticity,
     Spikes,
-    engine,
     learn,
     simulate,
 )
+from lava_rsnn.processes.engines import cpu as engine
 
 N_INPUTS = 9
 REACH = np.linspace(0, 1, N_INPUTS) ** 0.5  # From no neuron to all of them.

@@ -2,13 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
-from lava_rsnn.analysis import (
-    DISTANCES,
-    InputError,
-    Traces,
-    nearest_neighbour_accuracy,
-    rtd,
-)
+from lava_rsnn.analysis import DISTANCES, InputError, Traces, nearest_neighbour_accuracy, rtd
 from lava_rsnn.analysis.distances.matrix import checked_distances
 
 LINE = squareform(pdist(np.c_[:20]))
@@ -51,7 +45,7 @@ def test_a_matrix_too_large_for_memory_is_refused_before_it_is_read():
 @pytest.mark.parametrize("name", DISTANCES)
 def test_too_many_trials_for_memory_are_refused(name):
     traces = Traces.from_events([0], [0], [1], n_trials=10**6, n_neurons=1, duration_ms=5)
-    with pytest.raises(InputError, match="--max-stimuli"):
+    with pytest.raises(InputError, match="`max_stimuli`"):
         DISTANCES[name](traces)
 
 

@@ -1,0 +1,1 @@
+"""From several sources to an answer."""

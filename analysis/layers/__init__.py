@@ -1,0 +1,1 @@
+"""A recurrent network, read as five layers."""

@@ -1,0 +1,80 @@
+"""The Heidelberg layout: ragged `spikes/times` in seconds, `spikes/units` and `labels`."""
+
+import os
+
+import h5py
+import numpy as np
+
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.limits import MAX_SPIKES, MAX_TRIALS, check_limit
+from lava_rsnn.foundation.storage import check_sizes, read_dataset
+
+from ...traces.traces import Traces
+from ..files import naming
+from ..recording import Recording, owners
+from ..units import to_ms
+
+
+def read_shd(
+    path: str | os.PathLike[str],
+    start: int = 0,
+    stop: int | None = None,
+    *,
+    duration_ms: float,
+    n_neurons: int = 700,
+) -> Traces:
+    """Trials `start` to `stop` of a dataset, without the spikes that come after `duration_ms`.
+
+    Only those trials are read, so a dataset of any size can be taken a range at a time.
+    """
+    with naming(path), h5py.File(path, "r") as file:
+        rows = range(len(file["spikes/times"]))[start:stop]
+        recording = shd_recording(file, slice(start, stop))
+        spikes = [recording.trial_or_zero, recording.neuron, recording.time_ms]
+        if (late := (recording.time_ms > duration_ms) & np.isfinite(recording.time_ms)).any():
+            spikes = [column[~late] for column in spikes]
+        return Traces.from_events(
+            *spikes,
+            n_trials=len(rows),
+            n_neurons=n_neurons,
+            duration_ms=duration_ms,
+            labels=recording.columns.get("labels"),
+            stimulus_ids=rows,
+        )
+
+
+def shd_labels(path: str | os.PathLike[str]) -> np.ndarray:
+    """The label of every trial, without reading any spike."""
+    with naming(path), h5py.File(path, "r") as file:
+        return read_dataset(file["labels"]).astype(np.int64)
+
+
+def shd_recording(file: h5py.File, rows: slice = slice(None)) -> Recording:
+    n_trials = len(file["spikes/times"])
+    check_limit("trials", n_trials, MAX_TRIALS)
+    check_sizes(file)
+    for name in ("spikes/units", "labels"):
+        if name in file and len(file[name]) != n_trials:
+            raise InputError(
+                f"It has {n_trials} rows of spikes/times, {len(file[name])} of {name}."
+            )
+    times, units = file["spikes/times"][rows], file["spikes/units"][rows]
+    if len(times) == 0:
+        raise InputError("It has no trials to read.")
+    counts = np.array([len(row) for row in times])
+    check_limit("spikes", int(counts.sum()), MAX_SPIKES)
+    if (differs := counts != [len(row) for row in units]).any():
+        trial = range(n_trials)[rows][differs.argmax()]
+        raise InputError(f"Trial {trial} has different numbers of times and units.")
+    return Recording(
+        "SHD-layout HDF5",
+        np.concatenate(units),
+        to_ms(np.concatenate(times), "s"),
+        trial=owners(counts),
+        n_trials=len(counts),
+        columns={
+            name.removeprefix("extra/"): file[name][rows]
+            for name in ("labels", "extra/speaker")
+            if name in file
+        },
+    )

@@ -1,0 +1,1 @@
+"""Tests and intervals: over stimuli, over seeds, and of ensembles."""

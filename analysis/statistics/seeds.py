@@ -1,0 +1,188 @@
+"""Statistics whose unit is a trained network: what would other seeds have given?"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+from math import comb, prod
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtrit
+
+from lava_rsnn.foundation.errors import InputError
+
+SIGNIFICANCE = 0.05
+MAX_RELABELLINGS = 10_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its 95% interval. The ends are None where the data cannot give one."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    @classmethod
+    def from_error(cls, value: float, standard_error: float, n_samples: int) -> "Estimate":
+        """Student's t interval, for a standard error that was estimated from `n_samples`."""
+        margin = float(stdtrit(n_samples - 1, 1 - SIGNIFICANCE / 2) * standard_error)
+        return cls(value, value - margin, value + margin)
+
+    def __format__(self, spec: str) -> str:
+        """`f"{estimate:.1f}"` gives `12.0 (11.2 to 12.8)`."""
+        if self.low is None or self.high is None:
+            return format(self.value, spec)
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+@dataclass(frozen=True)
+class GroupTest:
+    """Whether networks of two groups lie further apart than networks of one group do.
+
+    Attributes:
+        groups: The two groups' names.
+        between: Mean RTD between a network of one group and a network of the other.
+        within: Mean RTD inside each group: its seed floor.
+        excess: `between` less the mean of `within`, with a jackknife interval over seeds
+            where each group has at least three networks.
+        p_value: How often dealing out the group names at random gives as large an excess.
+        smallest_p: The least that `p_value` could have been with this many networks.
+    """
+
+    groups: tuple[str, str]
+    between: float
+    within: tuple[float, float]
+    excess: Estimate
+    p_value: float
+    smallest_p: float
+
+    @property
+    def differ(self) -> bool:
+        """The groups differ by more than seeds do."""
+        return self.p_value <= SIGNIFICANCE
+
+    @property
+    def underpowered(self) -> bool:
+        """There are too few networks for any result at all to be significant."""
+        return self.smallest_p > SIGNIFICANCE
+
+
+def mean_interval(values: ArrayLike) -> Estimate:
+    """The mean of one value per seed, with its t interval. Pass differences for a paired test."""
+    values = np.asarray(values, dtype=float)
+    if values.size < 2:
+        return Estimate(float(values.mean()))
+    standard_error = values.std(ddof=1) / np.sqrt(values.size)
+    return Estimate.from_error(float(values.mean()), standard_error, values.size)
+
+
+def group_test(
+    divergences: ArrayLike,
+    groups: Sequence[str],
+    seeds: Sequence[Hashable] | None = None,
+    *,
+    between: tuple[str, str] | None = None,
+    seed: int = 0,
+) -> GroupTest:
+    """Test the hypothesis that a network's group makes no difference to its representation.
+
+    If so, the group names could be dealt out in any other way, and the excess of the RTD between
+    groups over the RTD within them (the energy statistic) would be as large. Networks that share a
+    seed are alike whatever their group, so their RTD is left out, and they only swap names with
+    each other. Reaching p ≤ 0.05 takes four independent networks a side, or six shared seeds.
+
+    Args:
+        divergences: The square matrix of RTD between networks.
+        groups: Each network's group.
+        seeds: Each network's seed. By default no two share one.
+        between: The two groups to test, where there are more.
+        seed: Draws the relabellings when there are too many to try them all.
+    """
+    matrix = np.asarray(divergences, dtype=float)
+    seeds = range(len(groups)) if seeds is None else seeds
+    if matrix.shape != (len(groups), len(seeds)) or len(groups) != len(seeds):
+        raise InputError(
+            f"An RTD matrix of shape {matrix.shape} does not go with {len(groups)} group names "
+            f"and {len(seeds)} seeds."
+        )
+    names = between or tuple(dict.fromkeys(groups))
+    if len(names) != 2:
+        raise InputError(f"A group test takes two groups, not {len(names)}.")
+    check_groups(groups, seeds, names)
+    members = [index for index, group in enumerate(groups) if group in names]
+    matrix = matrix[np.ix_(members, members)]
+    if not np.isfinite(matrix).all():
+        raise InputError("The RTD matrix holds a value that is not a finite number.")
+    first = np.array([groups[index] == names[0] for index in members])
+    seed_ids = np.array([list(seeds).index(seeds[index]) for index in members])
+
+    across, *within = _mean_divergences(matrix, first[None], seed_ids)
+    relabellings = _relabellings(first, seed_ids, np.random.default_rng(seed))
+    excess = float(_excess(matrix, first[None], seed_ids)[0])
+    as_large = _excess(matrix, relabellings, seed_ids) >= excess - 1e-9 * matrix.max()
+    same_split = (relabellings == first).all(axis=1) | (relabellings != first).all(axis=1)
+    return GroupTest(
+        groups=(names[0], names[1]),
+        between=float(across[0]),
+        within=(float(within[0][0]), float(within[1][0])),
+        excess=_jackknife(excess, matrix, first, seed_ids),
+        p_value=float(as_large.mean()),
+        smallest_p=float(same_split.mean()),
+    )
+
+
+def check_groups(groups: Sequence[str], seeds: Sequence[Hashable], names: Sequence[str]) -> None:
+    """Refuse a group in `names` that lacks two networks from different seeds."""
+    for name in names:
+        own_seeds = [seed for group, seed in zip(groups, seeds, strict=True) if group == name]
+        if len(own_seeds) < 2:
+            raise InputError(
+                f"Group {name!r} needs at least 2 networks to show how much seeds differ, "
+                f"and has {len(own_seeds)}."
+            )
+        if len(set(own_seeds)) < len(own_seeds):
+            raise InputError(f"Two networks of group {name!r} have the same seed.")
+
+
+def _mean_divergences(matrix: NDArray, first: NDArray, seed_ids: NDArray) -> list[NDArray]:
+    """Means across the groups, within the first and within the second, for each row of `first`."""
+    compared = seed_ids[:, None] != seed_ids
+    a, b = first.astype(float), (~first).astype(float)
+    return [
+        (rows @ (matrix * compared) * columns).sum(axis=1) / (rows @ compared * columns).sum(axis=1)
+        for rows, columns in [(a, b), (a, a), (b, b)]
+    ]
+
+
+def _excess(matrix: NDArray, first: NDArray, seed_ids: NDArray) -> NDArray:
+    across, within_first, within_second = _mean_divergences(matrix, first, seed_ids)
+    return across - (within_first + within_second) / 2
+
+
+def _relabellings(first: NDArray, seed_ids: NDArray, rng: np.random.Generator) -> NDArray:
+    """Every way to deal out the names, or a sample of them; the true one is always included."""
+    shared = np.bincount(seed_ids)[seed_ids] > 1
+    blocks = np.where(shared, seed_ids, -1)
+    strata = [np.flatnonzero(blocks == block) for block in np.unique(blocks)]
+    count = prod(comb(len(stratum), int(first[stratum].sum())) for stratum in strata)
+    if count > MAX_RELABELLINGS:
+        rows = np.tile(first, (MAX_RELABELLINGS, 1))
+        for stratum in strata:
+            rows[1:, stratum] = rng.permuted(rows[1:, stratum], axis=1)
+        return rows
+    rows = np.zeros((count, len(first)), dtype=bool)
+    choices = product(*(combinations(stratum, first[stratum].sum()) for stratum in strata))
+    for row, choice in zip(rows, choices, strict=True):
+        row[list(sum(choice, ()))] = True
+    return rows
+
+
+def _jackknife(excess: float, matrix: NDArray, first: NDArray, seed_ids: NDArray) -> Estimate:
+    """The interval given by how much the excess moves when one seed at a time is left out."""
+    smaller_group = int(min(first.sum(), (~first).sum()))
+    if smaller_group < 3:
+        return Estimate(excess)
+    kept = [seed_ids != left_out for left_out in np.unique(seed_ids)]
+    excesses = [_excess(matrix[np.ix_(k, k)], first[None, k], seed_ids[k])[0] for k in kept]
+    return Estimate.from_error(excess, np.sqrt((len(kept) - 1) * np.var(excesses)), smaller_group)

@@ -1,0 +1,1 @@
+"""Spikes over trials, the graph that they came from, and their file."""

@@ -1,0 +1,52 @@
+"""The trace file: spikes with their window, labels, stimulus ids and the network's graph."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.storage import read_arrays, write_arrays
+
+from .wiring import Wiring
+
+KIND = "traces"
+VERSION = 2
+_ARRAYS = ("offsets", "neuron", "time_ms", "labels", "stimulus_ids", "blocks")
+_ATTRIBUTES = ("n_neurons", "duration_ms", "dt_ms", "consecutive")
+
+
+def write_trace_file(fields: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
+    """Store the fields of `Traces`."""
+    arrays = {name: fields[name] for name in _ARRAYS}
+    if wiring := fields["wiring"]:
+        arrays |= {
+            "weight_offsets": wiring.weights.indptr,
+            "weight_pre": wiring.weights.indices,
+            "weight": wiring.weights.data,
+            "encoding": wiring.encoding,
+            "decoding": wiring.decoding,
+        }
+    attributes = {name: fields[name] for name in _ATTRIBUTES if fields[name] is not None}
+    write_arrays(path, KIND, VERSION, arrays, attributes)
+
+
+def read_trace_file(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The fields of `Traces` that the file holds. The spikes themselves are not yet checked."""
+    arrays, attributes = read_arrays(path, KIND, VERSION)
+    offsets, n_spikes = arrays["offsets"], len(arrays["time_ms"])
+    if offsets[0] != 0 or offsets[-1] != n_spikes or (np.diff(offsets) < 0).any():
+        raise InputError(f"Its offsets do not match its {n_spikes} spikes.")
+    stored = arrays | attributes
+    fields = {name: stored[name] for name in (*_ARRAYS, *_ATTRIBUTES) if name in stored}
+    return fields | {"wiring": _wiring(arrays) if "weight" in arrays else None}
+
+
+def _wiring(arrays: dict[str, np.ndarray]) -> Wiring:
+    n_neurons = len(arrays["weight_offsets"]) - 1
+    weights = sparse.csr_array(
+        (arrays["weight"], arrays["weight_pre"], arrays["weight_offsets"]), (n_neurons, n_neurons)
+    )
+    return Wiring(weights, arrays.get("encoding"), arrays.get("decoding"))

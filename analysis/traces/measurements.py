@@ -1,0 +1,31 @@
+"""A source that is not spikes: features of each stimulus, or the distances between stimuli."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """A real-valued array with one row for each trial, and what `Traces` knows of its trials.
+
+    Attributes:
+        kind: `"features"`, of shape (trial, feature), or `"distances"`, a square matrix.
+        values: The array, in double precision.
+        labels: The class of each trial, if known.
+        stimulus_ids: The stimulus of each trial, if known.
+        blocks: The block of the experiment that each trial is in, if known.
+        notes: What was assumed or left out in reading it.
+    """
+
+    kind: Literal["features", "distances"]
+    values: np.ndarray
+    labels: np.ndarray | None = None
+    stimulus_ids: np.ndarray | None = None
+    blocks: np.ndarray | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def n_trials(self) -> int:
+        return len(self.values)

@@ -1,0 +1,53 @@
+"""Arrays and tensors of spike counts."""
+
+from typing import Any
+
+import numpy as np
+
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.limits import MAX_SPIKES, check_limit
+
+_BLOCK = 2**18
+
+
+def as_array(values: Any) -> np.ndarray:
+    """Numbers from an array, a list or a torch tensor on any device, without importing torch."""
+    if hasattr(values, "detach"):
+        tensor = values.detach().cpu().to_dense()
+        values = tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"An array of numbers is needed, not of {array.dtype}.")
+    return array
+
+
+def raster_events(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The trial, step and neuron of every spike in a raster. A count of 2 gives two spikes."""
+    if counts.ndim != 3:
+        raise InputError(f"A raster is (trial, step, neuron), but this has shape {counts.shape}.")
+    flat = counts.reshape(-1)
+    places, n_spikes = [np.empty(0, np.int64)], 0.0
+    for start in range(0, counts.size, _BLOCK):
+        block = flat[start : start + _BLOCK]
+        place = np.flatnonzero(block != 0)
+        values = block[place]
+        _check_counts(values, start + place, counts.shape)
+        n_spikes += values.sum(dtype=np.float64)
+        check_limit("spikes", n_spikes, MAX_SPIKES)
+        places.append(start + (place if (values == 1).all() else place.repeat(values.astype(int))))
+    row, neuron = np.divmod(np.concatenate(places), counts.shape[2])
+    trial, step = np.divmod(row, counts.shape[1])
+    return trial, step, neuron
+
+
+def _check_counts(values: np.ndarray, places: np.ndarray, shape: tuple[int, ...]) -> None:
+    is_count = values > 0
+    if values.dtype.kind == "f":
+        is_count &= np.isfinite(values) & (values == np.floor(values))
+    if not is_count.all():
+        at = is_count.argmin()
+        trial, step, neuron = np.unravel_index(places[at], shape)
+        raise InputError(
+            f"A raster holds spike counts, but trial {trial} has {values[at]:g} "
+            f"at step {step} of neuron {neuron}."
+        )

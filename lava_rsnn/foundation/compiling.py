@@ -1,0 +1,42 @@
+"""How kernels are compiled and cached.
+
+Kernels release the GIL. Those that allocate nothing also go without Numba's reference counting,
+whose two atomic operations for each array of each call would cost more than a short row's work.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from numba import njit
+from numba.core.caching import FunctionCache
+
+from .fingerprints import text_fingerprint
+
+_UNCOUNTED: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_INNER: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
+
+
+def compiled(**options: Any) -> Callable[[Callable], Any]:
+    """`njit` with these options, cached until any source that the function can call changes."""
+
+    def decorate(function: Any) -> Any:
+        dispatcher = njit(nogil=True, **options)(function)
+        with suppress(RuntimeError):  # No folder can be written to, so it runs uncached.
+            dispatcher._cache = following_sources(FunctionCache(function), function)
+        return dispatcher
+
+    return decorate
+
+
+def following_sources(cache: Any, function: Callable) -> Any:
+    """Numba watches only a function's own file, though it compiles in all that it calls."""
+    cache._cache_file._source_stamp = text_fingerprint(function.__module__)
+    return cache
+
+
+kernel: Any = compiled(**_UNCOUNTED)
+"""For a function that allocates nothing."""
+
+inlined: Any = njit(**_INNER, **_UNCOUNTED)
+"""For the parts of a kernel, where a call would copy dozens of arrays."""

@@ -1,0 +1,153 @@
+"""The base of all settings and options: frozen, checked when made, and wrong in one sentence."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from .errors import InputError, option
+
+Kind = TypeVar("Kind", bound="Section")
+
+
+class Section(BaseModel):
+    """One table of a study file. What it leaves out keeps its default, at any depth."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    @classmethod
+    def parse(cls: type[Kind], values: dict[str, Any]) -> Kind:
+        """From nested dictionaries, with an `InputError` for the first wrong value."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(_explain(cls, error.errors()[0])) from error
+
+    def changed(self: Kind, changes: dict[str, Any]) -> Kind:
+        """A copy with new values under dotted names, such as `{"network.neurons": 200}`."""
+        return self.parse(with_changes(self.model_dump(), changes))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _complete_subsections(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        complete = dict(values)
+        for name, field in cls.model_fields.items():
+            if name in values and isinstance(field.default, Section):
+                complete[name] = field.default.completing(values[name])
+        return complete
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_truth_as_number(cls, value: Any, about: ValidationInfo) -> Any:
+        if (
+            isinstance(value, bool)
+            and cls.model_fields[str(about.field_name)].annotation is not bool
+        ):
+            raise PydanticCustomError("truth_value", "Input is not a switch")
+        return value
+
+    def completing(self, given: Any) -> Any:
+        """What was `given` for a section whose default this is, with the gaps filled."""
+        return self.model_dump(exclude_unset=True) | given if isinstance(given, dict) else given
+
+
+class Options(Section):
+    """The keywords of a function, which are also the flags of a command.
+
+    A field's description is its help, and `flag` says how the command line shows it.
+    """
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise InputError(_explain(type(self), error.errors()[0])) from None
+
+    def with_values(self: Kind, **values: Any) -> Kind:
+        """A checked copy."""
+        return type(self)(**{name: getattr(self, name) for name in self.model_fields_set} | values)
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Annotates a field of `Options` with its form on the command line.
+
+    Attributes:
+        placeholder: What stands for its value in the help.
+        name: The flag, where it is not the keyword with hyphens.
+        kind: The type that the command line parses.
+        per_source: Whether it takes one value for all sources, or a list of one for each.
+        panel: The heading that it is listed under.
+    """
+
+    placeholder: str = ""
+    name: str = ""
+    kind: type = str
+    per_source: bool = False
+    panel: str = ""
+
+
+@cache
+def flags_of(options: type[Options]) -> dict[str, Flag]:
+    """The fields that the command line has, each with its flag's name filled in."""
+    return {
+        name: replace(flag, name=flag.name or "--" + name.replace("_", "-"))
+        for name, field in options.model_fields.items()
+        for flag in field.metadata
+        if isinstance(flag, Flag)
+    }
+
+
+def with_changes(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Nested `values` with `changes`, which have dotted names."""
+    values = dict(values)
+    for name, value in changes.items():
+        table, dot, rest = name.partition(".")
+        inner = values.get(table)
+        values[table] = (
+            with_changes(inner if isinstance(inner, dict) else {}, {rest: value}) if dot else value
+        )
+    return values
+
+
+def _names(section: type[Section], prefix: str = "") -> list[str]:
+    names = []
+    for name, field in section.model_fields.items():
+        names.append(prefix + name)
+        if isinstance(field.default, Section):
+            names += _names(type(field.default), f"{prefix}{name}.")
+    return names
+
+
+def _explain(section: type[Section], error: Any) -> str:
+    name = ".".join(part for part in error["loc"] if isinstance(part, str))
+    noun = "setting"
+    spelled: Callable[[str], str] = "'{}'".format
+    if issubclass(section, Options):
+        noun, spelled, name = "option", option, name.partition(".")[0]
+    if error["type"] == "extra_forbidden":
+        known = _names(section)
+        elsewhere = [other for other in known if other.endswith("." + name.rpartition(".")[2])]
+        close = elsewhere or get_close_matches(name, known, cutoff=0.5)
+        hint = f"; did you mean {spelled(close[0])}?" if close else "."
+        return f"There is no {noun} {spelled(name)}{hint}"
+    if error["type"] == "value_error":
+        return str(error["ctx"]["error"])
+    expected = "Input should be a table" if error["type"] == "model_type" else error["msg"]
+    expected = expected.replace("Input", "it")
+    return f"The {noun} {spelled(name)} cannot be {error['input']!r}: {expected}."

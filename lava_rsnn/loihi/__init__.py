@@ -1,0 +1,1 @@
+"""Taking a network to Loihi 2."""

@@ -1,0 +1,160 @@
+"""Everything that decides how a network is built and trained."""
+
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from lava_rsnn.backends import BackendName
+from lava_rsnn.foundation.options import Section
+
+from .distribution import Distribution
+
+NetworkModel = Literal["hrsnn", "mrsnn", "bprsnn", "frozen"]
+Model = Literal[NetworkModel, "input"]
+MAX_NEURONS = 20_000
+
+
+class Currents(Section):
+    """The mean current that each projection starts by driving, in units of the threshold."""
+
+    input: float = Field(default=2.0, gt=0)
+    e_to_e: float = Field(default=0.05, gt=0)
+    e_to_i: float = Field(default=1.0, gt=0)
+    i_to_e: float = Field(default=-0.084, lt=0)
+    i_to_i: float = Field(default=-0.3, lt=0)
+
+
+class NetworkSettings(Section):
+    """The neurons and their graph, which all models of a repeat share."""
+
+    neurons: int = Field(default=500, ge=20, le=MAX_NEURONS)
+    """The size of the recurrent layer."""
+    excitatory_share: float = Field(default=0.8, ge=0.1, le=0.95)
+    """The share of neurons that are excitatory. Only those hear the input."""
+    tau_membrane_ms: Distribution = Distribution(mean=15, cv=0.22)
+    """The membrane's time constant."""
+    tau_synapse_ms: Distribution = Distribution(mean=32, cv=0.22)
+    """The time constant of a neuron's synaptic current."""
+    threshold: Distribution = Distribution(mean=1, cv=0.1)
+    """The threshold before homeostasis. Rest and reset are 0."""
+    refractory_ms: float = Field(default=2.0, ge=0)
+    """How long a neuron stays at its reset after a spike."""
+    input_share: float = Field(default=0.21, gt=0, le=1)
+    """The share of input channels that an excitatory neuron hears."""
+    recurrent_share: float = Field(default=0.1, gt=0, le=1)
+    """The share of each population that a neuron hears."""
+    reach: float = Field(default=0.19, ge=0)
+    """Above 0, wiring depends on distance, and this is its range as a share of the sensor."""
+    currents: Currents = Currents()
+    """The mean current of each projection at the start, in thresholds."""
+    initial_weight: float = Field(default=0.11, gt=0, le=0.5)
+    """The mean weight at the start, as a share of the upper bound."""
+    group_size: int = Field(default=22, ge=1)
+    """Excitatory neurons compete in groups of this size. 1 turns winner-take-all off."""
+    target_rate_hz: float = Field(default=19.0, gt=0)
+    """The rate that threshold homeostasis steers to."""
+    homeostasis_speed: float = Field(default=0.01, ge=0, le=1)
+    """How far a threshold moves after each stimulus. 0 turns homeostasis off."""
+    narrow: bool = False
+    """Send the input to one half of the excitatory neurons, and read out the other half."""
+    relay_gain: float = Field(default=20.0, gt=0)
+    """In a narrow network, how much stronger the synapses from the first half to the second are."""
+
+
+class HeterogeneitySettings(Section):
+    """Switches over all the distributions at once."""
+
+    kind: Literal["both", "neurons", "synapses", "none"] = "both"
+    """Which parameters are drawn. The others take their means."""
+    amount: float = Field(default=1.0, ge=0, le=10)
+    """A factor on every coefficient of variation."""
+
+    def spread(self, of: Literal["neurons", "synapses"]) -> float:
+        return self.amount if self.kind in ("both", of) else 0.0
+
+
+class STDPSettings(Section):
+    """The rule of HRSNN, whose means are the rule of MRSNN."""
+
+    tau_plus_ms: Distribution = Distribution(mean=12, cv=0.8)
+    """The time constant of potentiation."""
+    tau_minus_ms: Distribution = Distribution(mean=8, cv=0.8)
+    """The time constant of depression."""
+    eta_plus: Distribution = Distribution(mean=0.0033, cv=0.8)
+    """The rate of potentiation. Draws are capped at 1."""
+    eta_minus: Distribution = Distribution(mean=0.0006, cv=0.8)
+    """The rate of depression. Draws are capped at 1."""
+    pairing: Literal["nearest", "all"] = "nearest"
+    """Whether a spike pairs with its partner's nearest spike, or with all of them."""
+    recurrent: bool = True
+    """Whether excitatory-to-excitatory synapses learn, as input synapses do."""
+    normalise: bool = True
+    """Restore each neuron's summed weight after every stimulus."""
+    warm_up: int = Field(default=200, ge=0)
+    """Presentations with homeostasis alone, before learning."""
+    presentations: int = Field(default=1500, ge=0)
+    """Presentations with STDP."""
+    settle: int = Field(default=300, ge=0)
+    """Presentations with homeostasis alone, after learning."""
+
+    @model_validator(mode="after")
+    def _check_rates(self) -> "STDPSettings":
+        if max(self.eta_plus.mean, self.eta_minus.mean) > 1:
+            raise ValueError("The means of 'stdp.eta_plus' and 'stdp.eta_minus' cannot exceed 1.")
+        return self
+
+
+class BackpropSettings(Section):
+    """The training of BPRSNN."""
+
+    epochs: int = Field(default=6, ge=1)
+    """Passes over the training set."""
+    batch_size: int = Field(default=32, ge=1)
+    """Stimuli for each step of Adam."""
+    learning_rate: float = Field(default=0.48, gt=0)
+    """Adam's peak step, as a share of a projection's mean starting weight."""
+    readout_learning_rate: float = Field(default=0.017, gt=0)
+    """Adam's peak step for the linear layer that gives the loss."""
+    surrogate_width: float = Field(default=0.69, gt=0)
+    """The width of SLAYER's surrogate gradient, in thresholds."""
+    surrogate_scale: float = Field(default=0.3, gt=0)
+    """The area under the surrogate gradient."""
+    rate_penalty: float = Field(default=0.027, ge=0)
+    """The weight in the loss of each neuron's squared relative distance from the target rate."""
+    dropout: float = Field(default=0.19, ge=0, lt=1)
+    """The share of the state that is dropped before the linear layer."""
+
+
+class ReadoutSettings(Section):
+    """The decoder and the linear classifier."""
+
+    windows: int = Field(default=4, ge=1, le=100)
+    """Spikes are counted in this many equal parts of a stimulus. 1 is the counts decoder."""
+
+
+class Recipe(Section):
+    """All that `train` needs besides a dataset and a seed."""
+
+    backend: BackendName = "cpu"
+    """Where networks run: `cpu`, `lava` or `cuda`."""
+    network: NetworkSettings = NetworkSettings()
+    heterogeneity: HeterogeneitySettings = HeterogeneitySettings()
+    stdp: STDPSettings = STDPSettings()
+    backprop: BackpropSettings = BackpropSettings()
+    readout: ReadoutSettings = ReadoutSettings()
+
+    def affecting(self, model: Model) -> dict[str, Any]:
+        """The settings that a model depends on. Where these agree, so do the results."""
+        settings = self.model_dump(mode="json")
+        used = {"readout": settings["readout"]}
+        if model != "input":
+            used |= {name: settings[name] for name in ("backend", "network")}
+            used["neuron_spread"] = self.heterogeneity.spread("neurons")
+            used["schedule"] = self.stdp.warm_up, self.stdp.presentations, self.stdp.settle
+        if model in ("hrsnn", "mrsnn"):
+            used["stdp"] = settings["stdp"]
+        if model == "hrsnn":
+            used["synapse_spread"] = self.heterogeneity.spread("synapses")
+        if model == "bprsnn":
+            used["backprop"] = settings["backprop"]
+        return used

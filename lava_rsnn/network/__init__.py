@@ -1,0 +1,1 @@
+"""A trained network: running it, reading it out, and its file."""

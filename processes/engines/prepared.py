@@ -1,0 +1,77 @@
+"""A circuit and its learning rules as the arrays that kernels work on, on the CPU or the GPU."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..circuit import Circuit, Plasticity
+from ..homeostasis import Homeostasis
+from ..lif import NeuronConstants
+from ..stdp import STDP
+from .normalisation import Normalisation
+from .plastic_synapses import PlasticSynapses
+from .synapses import Synapses
+
+
+class PreparedCircuit(NamedTuple):
+    """The neurons, and the synapses that do not learn."""
+
+    constants: NeuronConstants
+    synapses: Synapses
+    groups: tuple[int, int]  # The fields of `Competition`.
+    n_inputs: int
+    dt_ms: float
+
+    @classmethod
+    def of(cls, circuit: Circuit, plasticity: Plasticity | None = None) -> "PreparedCircuit":
+        fixed = None
+        if plasticity is not None:
+            circuit.check_plasticity(plasticity)
+            is_fixed = np.ones(circuit.weights.nnz, bool)
+            is_fixed[plasticity.synapses] = False
+            fixed = np.flatnonzero(is_fixed)
+        return cls(
+            circuit.neurons.constants(circuit.dt_ms),
+            Synapses.of(circuit.weights, fixed),
+            (circuit.competition.group_size, circuit.competition.n_competing),
+            circuit.n_inputs,
+            float(circuit.dt_ms),
+        )
+
+
+class Learning(NamedTuple):
+    """The synapses that learn, and the rules that act between stimuli."""
+
+    synapses: PlasticSynapses
+    normalisation: Normalisation
+    homeostasis: Homeostasis
+    counts: np.ndarray  # Each neuron's spikes in the present stimulus.
+
+    @classmethod
+    def of(
+        cls, circuit: Circuit, plasticity: Plasticity | None, homeostasis: Homeostasis | None
+    ) -> "Learning":
+        plasticity = plasticity or Plasticity(np.empty(0, np.int64), STDP.create(0))
+        return cls(
+            PlasticSynapses.of(
+                circuit.weights, plasticity.synapses, plasticity.rule, circuit.dt_ms
+            ),
+            Normalisation.of(circuit, plasticity),
+            (homeostasis or Homeostasis(speed=0.0)).checked(),
+            np.zeros(circuit.n_neurons, np.int64),
+        )
+
+
+def after_learning(
+    circuit: Circuit,
+    plasticity: Plasticity | None,
+    weight: np.ndarray,
+    homeostasis: Homeostasis | None,
+    threshold: np.ndarray,
+) -> Circuit:
+    """The circuit with the plastic synapses' new `weight` and the new `threshold`."""
+    if plasticity is not None:
+        weights = circuit.weights.data.copy()
+        weights[plasticity.synapses] = weight
+        circuit = circuit.with_weights(weights)
+    return circuit if homeostasis is None else circuit.with_thresholds(threshold)

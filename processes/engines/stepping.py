@@ -1,0 +1,76 @@
+"""One time step of a layer on the CPU, in the order that every back end keeps.
+
+Spikes arrive and depress their synapses; the neurons integrate; those at threshold compete; the
+winners fire and potentiate their synapses.
+"""
+
+import numpy as np
+
+from lava_rsnn.foundation.compiling import kernel
+
+from ..competition import compete
+from ..homeostasis import adapt_thresholds
+from ..lif import NeuronState, advance, fire, note_margins, return_to_rest
+from .normalisation import normalise
+from .plastic_synapses import forget_spikes, potentiate, transmit
+from .prepared import Learning, PreparedCircuit
+from .synapses import deliver
+
+
+@kernel
+def fixed_step(
+    prepared: PreparedCircuit,
+    state: NeuronState,
+    step: int,
+    inputs: np.ndarray,
+    fired: np.ndarray,
+    firing: np.ndarray,
+    margins: np.ndarray | None,
+) -> int:
+    """Take the spikes of `inputs` and those `fired` in the last step. List and count the new ones.
+
+    They go into `firing`, which needs room for 8 more than there are neurons, and may overlap
+    `fired`. `margins` is filled as `simulate` describes.
+    """
+    deliver(prepared.synapses, inputs, np.int64(0), state.arriving)
+    deliver(prepared.synapses, fired, prepared.n_inputs, state.arriving)
+    crossing = firing[: advance(prepared.constants, state, step, firing)]
+    if margins is not None:
+        note_margins(prepared.constants, state, step, margins)
+    count = compete(prepared.constants, state, prepared.groups, crossing)
+    fire(prepared.constants, state, step, firing[:count])
+    return count
+
+
+@kernel
+def learning_step(
+    prepared: PreparedCircuit,
+    learning: Learning,
+    state: NeuronState,
+    step: int,
+    inputs: np.ndarray,
+    fired: np.ndarray,
+    firing: np.ndarray,
+) -> int:
+    """`fixed_step`, with the plastic synapses too."""
+    transmit(learning.synapses, inputs, np.int64(0), step, state.arriving)
+    transmit(learning.synapses, fired, prepared.n_inputs, step, state.arriving)
+    count = fixed_step(prepared, state, step, inputs, fired, firing, None)
+    potentiate(learning.synapses, firing[:count], step)
+    for i in firing[:count]:
+        learning.counts[i] += 1
+    return count
+
+
+@kernel
+def end_stimulus(
+    prepared: PreparedCircuit, learning: Learning, state: NeuronState, n_steps: int
+) -> None:
+    """Apply the rules that act between stimuli, and return to rest for the next one."""
+    normalise(learning.normalisation, learning.synapses)
+    adapt_thresholds(
+        learning.homeostasis, prepared.constants, learning.counts, n_steps * prepared.dt_ms
+    )
+    learning.counts[:] = 0
+    forget_spikes(learning.synapses)
+    return_to_rest(prepared.constants, state)
