@@ -40,6 +40,11 @@ from .reading.weights import read_wiring as read_wiring
 from .statistics.ensembles import Ensemble as Ensemble
 from .statistics.ensembles import EnsembleChoice as EnsembleChoice
 from .statistics.ensembles import choose_ensemble as choose_ensemble
+from .statistics.ridge import RIDGE_PENALTIES as RIDGE_PENALTIES
+from .statistics.ridge import Ridge as Ridge
+from .statistics.ridge import cross_validated_ridge as cross_validated_ridge
+from .statistics.ridge import ridge_fits as ridge_fits
+from .statistics.ridge import standardised as standardised
 from .statistics.seeds import Estimate as Estimate
 from .statistics.seeds import GroupTest as GroupTest
 from .statistics.seeds import group_test as group_test
@@ -57,5 +62,6 @@ from .topology.divergence import rtd as rtd
 from .topology.divergence import rtd_barcodes as rtd_barcodes
 from .topology.divergence import rtd_lite as rtd_lite
 from .topology.filtration import Filtration as Filtration
+from .traces.rasters import as_array as as_array
 from .traces.traces import Traces as Traces
 from .traces.wiring import Wiring as Wiring

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from lava_rsnn import processes
-from lava_rsnn.backends import load_backend
+from lava_rsnn.network.backends import load_backend
 from lava_rsnn.processes import Spikes, import_lava, learn, supervised
 
 from .harness import Comparison, measure

@@ -9,7 +9,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lava_rsnn.analysis import Estimate
-from lava_rsnn.backends import load_backend
 from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.datasets.loading import load_dataset
 from lava_rsnn.foundation.fingerprints import code_fingerprint, versions
@@ -17,6 +16,7 @@ from lava_rsnn.foundation.progress import Track, untracked
 from lava_rsnn.foundation.storage import check_folder
 from lava_rsnn.foundation.threads import thread_map
 from lava_rsnn.models.settings import Recipe
+from lava_rsnn.network.backends import load_backend
 from lava_rsnn.report.study_page import study_page
 from lava_rsnn.study import measuring
 from lava_rsnn.study.ensembles import ensembles

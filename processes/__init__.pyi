@@ -1,8 +1,9 @@
+from .circuit import MAX_DELAY_STEPS as MAX_DELAY_STEPS
 from .circuit import Circuit as Circuit
 from .circuit import Plasticity as Plasticity
 from .competition import Competition as Competition
+from .engines.backward import Backpropagation as Backpropagation
 from .engines.backward import Surrogate as Surrogate
-from .engines.backward import weight_gradient as weight_gradient
 from .engines.cpu import learn as learn
 from .engines.cpu import simulate as simulate
 from .engines.cuda import NoGPUError as NoGPUError

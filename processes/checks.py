@@ -1,7 +1,10 @@
 """Checks on what users hand in. The kernels trust whatever has passed them."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 MAX_STEPS = 2**24
 """The length of a trial, up to which single precision counts steps exactly."""
@@ -39,3 +42,23 @@ def whole_numbers(name: str, value: ArrayLike, below: int, dtype: type = np.int6
 def check_step(dt_ms: float) -> None:
     if not 0 < dt_ms < np.inf:
         raise ValueError(f"dt_ms must be positive and finite, not {dt_ms}.")
+
+
+def per_synapse(name: str, value: Any, graph: sparse.csc_array) -> np.ndarray:
+    """A scalar or a `[post, pre]` matrix, as one value for each stored entry of `graph`.
+
+    A single row gives one value for each source, and a single column one for each target.
+    """
+    shape = np.shape(value)
+    if shape == ():
+        return one_each(name, value, graph.nnz)
+    n_post, n_pre = graph.shape
+    if shape not in ((n_post, n_pre), (n_post, 1), (1, n_pre)):
+        raise ValueError(
+            f"{name} must be a scalar or a [post, pre] matrix of shape {graph.shape}, "
+            f"not of shape {shape}."
+        )
+    matrix = sparse.csr_array(value) if sparse.issparse(value) else np.asarray(value)
+    entries = graph.tocoo()
+    values = matrix[entries.row % shape[0], entries.col % shape[1]] if graph.nnz else []
+    return one_each(name, np.ravel(values), graph.nnz)

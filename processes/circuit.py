@@ -1,30 +1,35 @@
 """A recurrent layer with its input: all that a back end needs in order to run it."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .checks import check_step, require, whole_numbers
+from .checks import check_step, one_each, per_synapse, require, whole_numbers
 from .competition import Competition
 from .lif import Neurons
 from .spikes import MAX_CHANNELS, Spikes
 from .stdp import STDP
 
+MAX_DELAY_STEPS = 1000
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Circuit:
     """Neurons and the synapses onto them.
 
     `weights` is `[post, pre]`, and its columns are the input channels followed by the neurons. Each
     stored entry is a synapse, even at a weight of 0, and synapses are numbered in the order of
-    `weights.data`. An input spike arrives in its own step, and a neuron's spike in the next.
+    `weights.data`. An input spike arrives in its own step, and a neuron's spike in the next,
+    or later by the synapse's entry in `delays_ms`, which is rounded to whole steps.
     """
 
     neurons: Neurons
     weights: sparse.csc_array
     competition: Competition = field(default_factory=Competition)
     dt_ms: float = 1.0
+    delays_ms: np.ndarray | None = None
 
     @classmethod
     def create(
@@ -34,8 +39,26 @@ class Circuit:
         recurrent_weights: np.ndarray | sparse.sparray,
         competition: Competition | None = None,
         dt_ms: float = 1.0,
+        *,
+        input_delays_ms: Any = 0.0,
+        recurrent_delays_ms: Any = 0.0,
     ) -> "Circuit":
-        """From dense or sparse matrices of shape (neuron, input) and (neuron, neuron)."""
+        """A circuit from weight matrices, dense or sparse. Their entries of 0 are no synapses.
+
+        Args:
+            neurons: The population.
+            input_weights: Of shape (neuron, input).
+            recurrent_weights: Of shape (neuron, neuron), `[post, pre]`.
+            competition: Groups in which only one neuron fires at a time.
+            dt_ms: The length of a step.
+            input_delays_ms: A scalar, a matrix like the weights, or one row or column of it.
+            recurrent_delays_ms: Likewise.
+
+        Examples:
+            >>> weights = np.ones((3, 2)), np.zeros((3, 3))
+            >>> Circuit.create(Neurons.create(3), *weights, input_delays_ms=[[0, 5]])
+            Circuit(2 inputs, 3 neurons, 6 synapses, steps of 1 ms, delays to 5 ms)
+        """
         count = len(neurons)
         if input_weights.shape[:-1] != (count,) or recurrent_weights.shape != (count, count):
             raise ValueError(
@@ -45,7 +68,12 @@ class Circuit:
         blocks = [sparse.csc_array(input_weights), sparse.csc_array(recurrent_weights)]
         weights = sparse.csc_array(sparse.hstack(blocks, format="csc"), dtype=np.float32)
         weights.sum_duplicates()
-        return cls(neurons, weights, competition or Competition(), dt_ms)
+        n_inputs = input_weights.shape[1]
+        delays_ms = np.append(
+            per_synapse("input_delays_ms", input_delays_ms, weights[:, :n_inputs]),
+            per_synapse("recurrent_delays_ms", recurrent_delays_ms, weights[:, n_inputs:]),
+        )
+        return cls(neurons, weights, competition or Competition(), dt_ms, delays_ms)
 
     def __post_init__(self) -> None:
         shape = self.weights.shape
@@ -65,6 +93,18 @@ class Circuit:
         if self.competition.n_competing > self.n_neurons:
             raise ValueError("More neurons compete than the circuit has.")
         check_step(self.dt_ms)
+        if self.delays_ms is not None:
+            delays_ms = one_each("delays_ms", self.delays_ms, self.weights.nnz)
+            valid = (delays_ms >= 0) & (delays_ms <= MAX_DELAY_STEPS * self.dt_ms)
+            require("delays_ms", delays_ms, valid, f"from 0 to {MAX_DELAY_STEPS:,} steps")
+            object.__setattr__(self, "delays_ms", delays_ms if delays_ms.any() else None)
+
+    def __repr__(self) -> str:
+        delays = "" if self.delays_ms is None else f", delays to {self.delays_ms.max():g} ms"
+        return (
+            f"Circuit({self.n_inputs} inputs, {self.n_neurons} neurons, "
+            f"{self.weights.nnz} synapses, steps of {self.dt_ms:g} ms{delays})"
+        )
 
     @property
     def n_neurons(self) -> int:
@@ -92,6 +132,13 @@ class Circuit:
         """The neuron that each synapse ends on."""
         return self.weights.indices
 
+    @property
+    def delay_steps(self) -> np.ndarray:
+        """The delay of each synapse, in whole steps."""
+        if self.delays_ms is None:
+            return np.zeros(self.weights.nnz, np.int16)
+        return np.rint(self.delays_ms / self.dt_ms).astype(np.int16)
+
     def with_weights(self, values: np.ndarray) -> "Circuit":
         """The same graph with a new weight for each synapse."""
         if values.shape != (self.weights.nnz,):
@@ -102,12 +149,14 @@ class Circuit:
     def with_thresholds(self, threshold: np.ndarray) -> "Circuit":
         return replace(self, neurons=replace(self.neurons, threshold=threshold))
 
-    def check_input(self, stimuli: Spikes) -> None:
+    def as_input(self, stimuli: Spikes) -> Spikes:
+        """The stimuli on this circuit's grid of steps, if they have its channels."""
         if stimuli.n_channels != self.n_inputs:
             raise ValueError(
                 f"The stimuli have {stimuli.n_channels} channels, "
                 f"but the network has {self.n_inputs} inputs."
             )
+        return stimuli.rebinned(self.dt_ms)
 
     def check_plasticity(self, plasticity: "Plasticity") -> None:
         whole_numbers("The plastic synapses' numbers", plasticity.synapses[-1:], self.weights.nnz)

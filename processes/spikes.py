@@ -1,5 +1,6 @@
 """Spikes on a grid of time steps: what goes into the engine, and what comes out."""
 
+import math
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
@@ -9,19 +10,24 @@ from numpy.typing import ArrayLike
 
 from lava_rsnn.foundation.compiling import kernel
 
-from .checks import MAX_STEPS, whole_numbers
+from .checks import MAX_STEPS, check_step, whole_numbers
 
 MAX_CHANNELS = 2**16
 """A spike takes two bytes, which limits the number of inputs, and of neurons."""
 
+_ROUNDING = 1e-6
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Spikes:
     """The spikes of many trials, which may differ in length.
 
     The steps of all trials lie end to end: step `t` of trial `i` is row `first_step[i] + t`, and
     its spikes are `channel[offsets[row]:offsets[row + 1]]`. Indexing picks trials without copying
     any spike, so `channel` and `offsets` may be memory-mapped files.
+
+    `dt_ms` is the length of a step. Spikes that know it are moved to the grid of any circuit that
+    they are given to; the others are taken step for step.
     """
 
     first_step: np.ndarray
@@ -29,12 +35,15 @@ class Spikes:
     offsets: np.ndarray
     channel: np.ndarray
     n_channels: int
+    dt_ms: float | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.n_channels <= MAX_CHANNELS:
             raise ValueError(
                 f"Spikes have 0 to {MAX_CHANNELS:,} channels, not {self.n_channels:,}."
             )
+        if self.dt_ms is not None:
+            check_step(self.dt_ms)
         channel = whole_numbers("channel", self.channel, self.n_channels, np.uint16)
         offsets = whole_numbers("offsets", self.offsets, len(channel) + 1)
         if np.any(offsets[1:] < offsets[:-1]):
@@ -47,7 +56,12 @@ class Spikes:
 
     @classmethod
     def from_steps(
-        cls, n_steps: ArrayLike, spikes_per_step: np.ndarray, channel: np.ndarray, n_channels: int
+        cls,
+        n_steps: ArrayLike,
+        spikes_per_step: np.ndarray,
+        channel: np.ndarray,
+        n_channels: int,
+        dt_ms: float | None = None,
     ) -> "Spikes":
         """From each trial's length, and the channels that fire in order of trial and step."""
         lengths = whole_numbers("n_steps", n_steps, MAX_STEPS + 1)
@@ -58,10 +72,10 @@ class Spikes:
                 f"spikes_per_step counts {offsets[-1]:,} spikes in {len(counts):,} steps, "
                 f"but there are {len(channel):,} in {lengths.sum():,}."
             )
-        return cls(np.cumsum(lengths) - lengths, lengths, offsets, channel, n_channels)
+        return cls(np.cumsum(lengths) - lengths, lengths, offsets, channel, n_channels, dt_ms)
 
     @classmethod
-    def from_raster(cls, raster: ArrayLike) -> "Spikes":
+    def from_raster(cls, raster: ArrayLike, dt_ms: float | None = None) -> "Spikes":
         """From spike counts of shape (trial, step, channel)."""
         counts = np.asarray(raster)
         if counts.ndim != 3:
@@ -73,7 +87,7 @@ class Spikes:
             raise ValueError("A raster holds spike counts: whole numbers of 0 or more.")
         row, channel = np.divmod(np.repeat(where, values.astype(np.int64)), n_channels)
         per_step = np.bincount(row, minlength=n_trials * n_steps)
-        return cls.from_steps(np.full(n_trials, n_steps), per_step, channel, n_channels)
+        return cls.from_steps(np.full(n_trials, n_steps), per_step, channel, n_channels, dt_ms)
 
     @classmethod
     def concatenate(cls, parts: Iterable["Spikes"]) -> "Spikes":
@@ -81,21 +95,54 @@ class Spikes:
         parts = list(parts)
         if len({part.n_channels for part in parts}) != 1:
             raise ValueError("Concatenating takes one or more parts with the same channels.")
+        if len(steps := {part.dt_ms for part in parts} - {None}) > 1:
+            raise ValueError("Concatenating takes parts with steps of the same length.")
         per_step, channel = zip(*(part.packed() for part in parts), strict=True)
         n_steps = np.concatenate([part.n_steps for part in parts])
         return cls.from_steps(
-            n_steps, np.concatenate(per_step), np.concatenate(channel), parts[0].n_channels
+            n_steps, np.concatenate(per_step), np.concatenate(channel), parts[0].n_channels, *steps
         )
 
     def __len__(self) -> int:
         return len(self.n_steps)
 
     def __getitem__(self, trials: slice | np.ndarray | list[int]) -> "Spikes":
-        chosen = copy(self)  # Unlike a new instance, this does not read every spike to check it.
-        vars(chosen).update(
+        return self._with(
             first_step=self.first_step[trials].flatten(), n_steps=self.n_steps[trials].flatten()
         )
-        return chosen
+
+    def with_step(self, dt_ms: float | None) -> "Spikes":
+        """The same steps, declared to be `dt_ms` long."""
+        return self._with(dt_ms=dt_ms)
+
+    def rebinned(self, dt_ms: float, n_steps: int | None = None) -> "Spikes":
+        """The same times in steps of `dt_ms`, without copying any spike.
+
+        With `n_steps`, every trial is cut, or filled with silence, to that many steps.
+        """
+        ratio = dt_ms / (self.dt_ms or dt_ms)
+        if n_steps is None and math.isclose(ratio, 1, rel_tol=_ROUNDING):
+            return self.with_step(dt_ms)
+        lengths = np.ceil(self.n_steps / ratio - _ROUNDING).astype(np.int64)
+        if n_steps is not None:
+            lengths[:] = n_steps
+        whole_numbers("The number of steps", lengths, MAX_STEPS + 1)
+        first_step = np.cumsum(lengths + 1) - (lengths + 1)
+        offsets = np.empty((lengths + 1).sum(), np.int64)
+        _rebin(self.arrays, ratio, first_step, lengths, offsets)
+        return self._with(first_step=first_step, n_steps=lengths, offsets=offsets, dt_ms=dt_ms)
+
+    def _with(self, **fields: object) -> "Spikes":
+        changed = copy(self)  # Unlike a new instance, this does not read every spike to check it.
+        vars(changed).update(fields)
+        return changed
+
+    def __repr__(self) -> str:
+        step = f" of {self.dt_ms:g} ms" if self.dt_ms else ""
+        return (
+            f"Spikes({len(self)} trials, {self.n_channels} channels, "
+            f"up to {self.longest} steps{step}, {self.totals.sum()} spikes)"
+        )
 
     def batches(self, size: int) -> list["Spikes"]:
         return [self[start : start + size] for start in range(0, len(self), size)]
@@ -114,6 +161,12 @@ class Spikes:
     def totals(self) -> np.ndarray:
         """The number of spikes in each trial."""
         return self.offsets[self.first_step + self.n_steps] - self.offsets[self.first_step]
+
+    @property
+    def rate_hz(self) -> float:
+        """The mean rate of a channel. Steps of unknown length count as 1 ms."""
+        duration_ms = self.n_steps.sum() * (self.dt_ms or 1)
+        return float(1000 * self.totals.sum() / (duration_ms * self.n_channels))
 
     def packed(self) -> tuple[np.ndarray, np.ndarray]:
         """The number of spikes in each step and their channels, as `from_steps` takes them."""
@@ -162,3 +215,15 @@ def _count_in_windows(spikes: tuple, counts: np.ndarray) -> None:
             row = first_step[trial] + step
             for source in channel[offsets[row] : offsets[row + 1]]:
                 window[source] += 1
+
+
+@kernel
+def _rebin(
+    spikes: tuple, ratio: float, starts: np.ndarray, lengths: np.ndarray, out: np.ndarray
+) -> None:
+    """A new step begins with the first old one that does not begin before it."""
+    first_step, n_steps, offsets, _ = spikes
+    for trial in range(len(n_steps)):
+        for step in range(lengths[trial] + 1):
+            old = min(math.ceil(step * ratio - _ROUNDING), n_steps[trial])
+            out[starts[trial] + step] = offsets[first_step[trial] + old]

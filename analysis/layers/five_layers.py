@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.errors import InputError, SilentError
 from lava_rsnn.foundation.limits import check_limit
 
 from ..traces.rasters import as_array
-from ..traces.wiring import Wiring, strengths
+from ..traces.wiring import Wiring
 from .centrality import betweenness
 
 if TYPE_CHECKING:
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 LAYER_NAMES = ("L1", "L2", "L3", "L4", "L5")
 SYNAPSE_SHARE = 0.1
 MIN_SYNAPSES_PER_NEURON = 16
-NEGLIGIBLE = 1e-12  # Of the largest weight: anything less is no synapse.
 MAX_LAYERED_NEURONS = 100_000
+_TIED = 1e-6  # Strengths this close are equal, as weights come in single precision.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Layers:
     """The sorted neuron indices of each layer. `layers["L3"]` is `layers.l3`.
 
@@ -35,7 +35,7 @@ class Layers:
         l4: The neurons on the way from L3 to L5.
         l5: The decoding layer, which feeds the readout.
         centrality: Each neuron's betweenness in the graph of strong synapses.
-        synapses: The weights of that graph, `[post, pre]`.
+        synapses: The strengths of that graph, `[post, pre]`.
     """
 
     l1: np.ndarray
@@ -45,6 +45,10 @@ class Layers:
     l5: np.ndarray
     centrality: np.ndarray
     synapses: sparse.csr_array
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{name}: {len(self[name])}" for name in LAYER_NAMES)
+        return f"Layers({sizes}, of {len(self.centrality)} neurons)"
 
     def __getitem__(self, name: str) -> np.ndarray:
         if str(name).upper() not in LAYER_NAMES:
@@ -85,11 +89,12 @@ def five_layers(
     *,
     synapse_share: float | None = None,
     layer_share: float = 0.1,
+    live: Any = None,
 ) -> Layers:
     """Find the five layers in the graph of a network's strongest synapses.
 
     Args:
-        weights: The recurrent weights, `[post, pre]`, dense or sparse.
+        weights: The recurrent weights, `[post, pre]`, dense or sparse; or a whole `Wiring`.
         encoding: Where the input arrives: integer neuron indices, a boolean mask, a float strength
             for each neuron, or the weights `[neuron, input]`. If `None`, L1 and L2 are empty.
         decoding: Likewise for the readout, whose weights are `[output, neuron]`, and L4 and L5.
@@ -97,14 +102,31 @@ def five_layers(
             16 for each neuron on average, so that a sparse graph is kept whole.
         layer_share: The share of the neurons in L2, L3 and L4, and in L1 or L5 where the input or
             the readout reaches most neurons.
+        live: A mask of the neurons that ever fire. The others are in no layer and on no path.
+
+    Returns:
+        The neurons of each layer. Strength is as `Wiring.strengths` defines it.
+
+    Examples:
+        >>> weights = np.random.default_rng(0).normal(size=(50, 50))
+        >>> five_layers(weights, encoding=range(8), decoding=range(44, 50))
+        Layers(L1: 8, L2: 5, L3: 5, L4: 5, L5: 6, of 50 neurons)
     """
     if not 0 < layer_share <= 1 / 3:
         raise InputError(f"The layer share must be above 0 and at most 1/3, not {layer_share:g}.")
-    synapses = _strong_synapses(weights, synapse_share)
-    n = synapses.shape[0]
+    wiring = weights if isinstance(weights, Wiring) else Wiring(weights)
+    live = wiring.live if live is None else live
+    n = wiring.n_neurons
+    check_limit("neurons to divide into layers", n, MAX_LAYERED_NEURONS)
+    live = np.ones(n, bool) if live is None else as_array(live).astype(bool)
+    if live.shape != (n,):
+        raise InputError(f"The mask of live neurons has shape {live.shape}, not ({n},).")
+    synapses = _strong_synapses(wiring, live, synapse_share)
     size = max(1, round(layer_share * n))
-    inputs = _ties("encoding", encoding, n, neuron_axis=0)
-    outputs = _ties("decoding", decoding, n, neuron_axis=1)
+    wiring = wiring.with_ends(_ties("encoding", encoding, n), _ties("decoding", decoding, n))
+    inputs, outputs = (
+        live * (0.0 if ties is None else ties) for ties in (wiring.encoding, wiring.decoding)
+    )
     backward = synapses.copy()
     backward.data = np.abs(backward.data).max() / np.abs(backward.data)
     forward = backward.T.tocsr()
@@ -117,12 +139,12 @@ def five_layers(
         return np.sort(ranking[candidates[ranking]][:count])
 
     l1, l5 = (  # Among equals the least central go here, which leaves the others for L3.
-        best(size if np.count_nonzero(ties) > n / 2 else n, ties > 0, -ties, centrality)
+        best(size if np.count_nonzero(ties) > live.sum() / 2 else n, ties > 0, -ties, centrality)
         for ties in (inputs, outputs)
     )
-    free = ~np.isin(np.arange(n), np.concatenate([l1, l5]))
+    free = live & ~np.isin(np.arange(n), np.concatenate([l1, l5]))
     if free.sum() < 3 * size:
-        free[:] = True
+        free = live.copy()
     l3 = best(size, free)
     free[l3] = False
     l2 = best(size, free, *_detours(forward, l1, backward, l3)) if len(l1) else l1
@@ -131,31 +153,29 @@ def five_layers(
     return Layers(l1, l2, l3, l4, l5, centrality, synapses)
 
 
-def _strong_synapses(weights: Any, share: float | None) -> sparse.csr_array:
-    """The largest by size, with all that tie for the last place. Autapses lie on no path."""
+def _strong_synapses(wiring: Wiring, live: np.ndarray, share: float | None) -> sparse.csr_array:
+    """The strongest between live neurons, with all that tie for the last place."""
     if share is not None and not 0 < share <= 1:
         raise InputError(f"The synapse share must be above 0 and at most 1, not {share:g}.")
-    synapses = Wiring(weights).weights.copy()
-    n = synapses.shape[0]
-    check_limit("neurons to divide into layers", n, MAX_LAYERED_NEURONS)
-    synapses.sum_duplicates()
-    synapses.data[synapses.indices == np.repeat(np.arange(n), np.diff(synapses.indptr))] = 0
-    sizes = np.abs(synapses.data)
-    sizes = sizes[sizes > NEGLIGIBLE * sizes.max(initial=0)]
-    if len(sizes) == 0:
+    synapses, n = wiring.strengths(), live.sum()
+    if synapses.nnz == 0:
         raise InputError("The network has no synapse between two neurons, so it has no layers.")
+    synapses.data *= live[synapses.indices] & np.repeat(live, np.diff(synapses.indptr))
+    sizes = np.abs(synapses.data[synapses.data != 0])
+    if len(sizes) == 0:
+        raise SilentError("No two neurons that fire are connected, so there are no layers.")
     if share is None:
         share = min(max(SYNAPSE_SHARE, MIN_SYNAPSES_PER_NEURON * n / len(sizes)), 1)
     n_weak = len(sizes) - max(1, round(share * len(sizes)))
-    synapses.data[np.abs(synapses.data) < np.partition(sizes, n_weak)[n_weak]] = 0
+    synapses.data[np.abs(synapses.data) < np.partition(sizes, n_weak)[n_weak] * (1 - _TIED)] = 0
     synapses.eliminate_zeros()
     return synapses
 
 
-def _ties(name: str, given: Any, n: int, neuron_axis: int) -> np.ndarray:
-    """How strongly each neuron is tied to the input or the readout, from any accepted form."""
+def _ties(name: str, given: Any, n: int) -> Any:
+    """Ties to the input or the readout, from any accepted form to one that `Wiring` takes."""
     if given is None:
-        return np.zeros(n)
+        return None
     given = given if sparse.issparse(given) else as_array(given)
     if given.ndim == 1 and (given.dtype.kind in "iu" or given.size == 0):
         indices = np.unique(given)
@@ -165,10 +185,7 @@ def _ties(name: str, given: Any, n: int, neuron_axis: int) -> np.ndarray:
                 f"{n - 1}; give a mask as booleans, and strengths as floats."
             )
         return np.isin(np.arange(n), indices).astype(float)
-    ties = np.asarray(strengths(given, n, neuron_axis))
-    if not np.isfinite(ties).all():
-        raise InputError(f"The {name} holds NaN or infinity.")
-    return ties
+    return given
 
 
 def _detours(

@@ -1,6 +1,5 @@
 """A network's weights, from a NIR graph, a trace file, an array file or an array."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from scipy import sparse
 from lava_rsnn.foundation.errors import InputError, option
 
 from ..traces.file import read_trace_file
-from ..traces.wiring import Wiring, strengths
+from ..traces.wiring import Wiring
 from .files import container, is_nir_file, is_path, naming
 from .formats.numpy_files import archive_wiring, load_numpy
 from .formats.rows import read_rows
@@ -36,10 +35,7 @@ def wiring_of(own: Wiring | None, options: ReadOptions) -> Wiring | None:
     if options.weights is not None:
         with naming(options.weights if is_path(options.weights) else "the weights"):
             wiring = _recurrent(options.weights, options.population)
-    for name, source, axis in [
-        ("encoding", options.input_weights, 0),
-        ("decoding", options.readout_weights, 1),
-    ]:
+    for name, source in ("input", options.input_weights), ("readout", options.readout_weights):
         if source is None:
             continue
         if wiring is None:
@@ -48,8 +44,7 @@ def wiring_of(own: Wiring | None, options: ReadOptions) -> Wiring | None:
             )
         with naming(source if is_path(source) else f"the {name} weights"):
             matrix = _only_array(_load(Path(source))) if is_path(source) else source
-            change: dict[str, Any] = {name: strengths(matrix, wiring.n_neurons, axis)}
-            wiring = replace(wiring, **change)
+            wiring = wiring.with_ends(**{f"{name}_weights": matrix})
     return wiring
 
 

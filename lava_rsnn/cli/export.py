@@ -58,7 +58,7 @@ def export(
     dt: Annotated[float | None, _DT] = None,
 ) -> None:
     """Take a trained network to Loihi 2, with a report of how it fits, or to NIR."""
-    from lava_rsnn.network.file import read_network
+    from lava_rsnn.network.network import read_network
 
     for_loihi = _given(dataset=dataset, data=data, classes=classes, check=check, chip=chip)
     for flag in for_loihi if target is Target.nir else _given(dt=dt):

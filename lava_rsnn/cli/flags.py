@@ -56,7 +56,7 @@ def network_or_path(path: str | Path) -> Any:
 
     if stored_kind(path) != "network":
         return path
-    from lava_rsnn.network.file import read_network
+    from lava_rsnn.network.network import read_network
 
     return read_network(path)
 

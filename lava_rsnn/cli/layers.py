@@ -36,13 +36,7 @@ def layers(
 
     wiring = read_wiring(network_or_path(file), **options)
     try:
-        found = five_layers(
-            wiring.weights,
-            wiring.encoding,
-            wiring.decoding,
-            synapse_share=synapse_share,
-            layer_share=layer_share,
-        )
+        found = five_layers(wiring, synapse_share=synapse_share, layer_share=layer_share)
     except InputError as error:
         raise InputError(f"{file}: {error}") from error
     if as_json:

@@ -6,7 +6,9 @@ import numpy as np
 
 from lava_rsnn.foundation.errors import InputError
 
-from .events import Binning, dataset_folder, import_tonic
+from .augmentation import CAMERA
+from .downloads import dataset_folder, import_tonic
+from .events import Binning
 from .settings import DataSettings
 from .source import Source, Stimulus, find_files
 
@@ -22,7 +24,9 @@ def source(settings: DataSettings) -> Source:
         )
         for path in files
     )
-    return Source(recordings, len(files), binning.sensor, files, test_share=0.1)
+    return Source(
+        recordings, len(files), binning.sensor, files, {"test_share": 0.1, "augmentation": CAMERA}
+    )
 
 
 def read_events(path: Path) -> np.ndarray:

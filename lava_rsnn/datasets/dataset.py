@@ -1,19 +1,29 @@
 """A dataset that is ready to train on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.fingerprints import fingerprint
 from lava_rsnn.processes import Spikes
 
-from .cache import Cached
-from .settings import DataSettings
+from .augmentation import augmented
+from .cache import Recordings
+from .settings import Augmentation, DataSettings
 
 
-@dataclass(frozen=True, eq=False)
+class DatasetSpikes(Spikes):
+    """Stimuli that bring the classes of their dataset to a readout that does not know its own."""
+
+    class_names: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Labelled stimuli in steps of 1 ms, and their split.
+    """Labelled stimuli, and their split.
 
     Attributes:
         name: What to call it in a report.
@@ -23,23 +33,37 @@ class Dataset:
         test: Those that are held out.
         sensor: The grid of channels, as (rows, columns, polarities).
         settings: How to load it again, unless it came from a Python object.
+        augmentation: How the stimuli are varied for learning.
+        notes: What was assumed or left out in reading it.
     """
 
     name: str
-    recordings: Cached
+    recordings: Recordings
     train: np.ndarray
     validation: np.ndarray
     test: np.ndarray
     sensor: tuple[int, int, int]
     settings: DataSettings | None
+    augmentation: Augmentation = field(default_factory=Augmentation)
+    notes: tuple[str, ...] = ()
 
-    @property
+    def __repr__(self) -> str:
+        return (
+            f"Dataset({self.name}: {len(self.class_names)} classes, {self.spikes.n_channels} "
+            f"channels; {len(self.train)} training, {len(self.validation)} validation and "
+            f"{len(self.test)} test stimuli)"
+        )
+
+    @cached_property
     def spikes(self) -> Spikes:
-        return self.recordings.spikes
+        """All the stimuli."""
+        spikes = DatasetSpikes.__new__(DatasetSpikes)
+        vars(spikes).update(vars(self.recordings.spikes), class_names=self.class_names)
+        return spikes
 
     @property
     def labels(self) -> np.ndarray:
-        """The name of each stimulus's class."""
+        """Each stimulus's class, as a number or a name."""
         return self.recordings.labels
 
     @property
@@ -49,16 +73,17 @@ class Dataset:
 
     @property
     def fingerprint(self) -> str:
-        """A hash of the spikes, the labels and the split."""
-        return fingerprint(
-            self.recordings.folder.name, self.validation.tolist(), self.test.tolist()
-        )
+        """A hash of the spikes, the labels, the split and the augmentation."""
+        split = [each.tolist() for each in (self.train, self.validation, self.test)]
+        varied = self.augmentation.model_dump()
+        return fingerprint(self.recordings.folder.name, self.sensor, split, varied)
 
-    @property
+    @cached_property
     def class_names(self) -> np.ndarray:
+        """The distinct labels, in order."""
         return np.unique(self.labels)
 
-    @property
+    @cached_property
     def classes(self) -> np.ndarray:
         """Each stimulus's place in `class_names`."""
         return np.unique(self.labels, return_inverse=True)[1]
@@ -66,8 +91,7 @@ class Dataset:
     @property
     def input_rate_hz(self) -> float:
         """The mean rate of a channel over the training stimuli."""
-        spikes = self.spikes[self.train]
-        return float(1000 * spikes.totals.sum() / (spikes.n_steps.sum() * spikes.n_channels))
+        return self.spikes[self.train].rate_hz
 
     @property
     def channel_places(self) -> np.ndarray:
@@ -75,6 +99,44 @@ class Dataset:
         sides = np.array(self.sensor[:2])
         places = (np.indices(self.sensor)[:2].reshape(2, -1).T + 0.5) / sides
         return places[:, sides > 1]
+
+    def with_split(self, train: ArrayLike, validation: ArrayLike, test: ArrayLike) -> "Dataset":
+        """The same stimuli under a split of your own.
+
+        Args:
+            train: The numbers of the stimuli to learn from, or a mask.
+            validation: Likewise, those on which choices are made.
+            test: Likewise, those that are held out.
+        """
+        try:
+            parts = [np.arange(len(self.ids))[np.asarray(p)] for p in (train, validation, test)]
+        except IndexError as error:
+            raise InputError(f"A split takes numbers or masks of stimuli: {error}.") from None
+        shared = np.flatnonzero(np.bincount(np.concatenate(parts)) > 1)
+        if len(shared):
+            raise InputError(f"The stimulus {self.ids[shared[0]]} is in the split more than once.")
+        changed = replace(self, train=parts[0], validation=parts[1], test=parts[2], settings=None)
+        return changed.checked()
+
+    def checked(self) -> "Dataset":
+        """Itself, if a model can be trained and scored on it."""
+        if len(self.class_names) < 2:
+            raise InputError(f"{self.name} has only one class, so there is nothing to classify.")
+        for label in np.setdiff1d(self.class_names, self.labels[self.train]):
+            raise InputError(f"{self.name} has no training stimulus of the class '{label}'.")
+        if len(self.validation) < 1 or len(self.test) < 5:
+            raise InputError(
+                f"{self.name} is too small: it leaves {len(self.validation)} stimuli for "
+                f"validation and {len(self.test)} for testing, and 1 and 5 are needed."
+            )
+        return self
+
+    def augmented(self, stimuli: Spikes, rng: np.random.Generator) -> Spikes:
+        """A randomly changed copy of each of the `stimuli`."""
+        return augmented(stimuli, self.sensor, self.augmentation, rng)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def sample(self, stimuli: np.ndarray, limit: int) -> np.ndarray:
         """At most `limit` of the `stimuli`, in order, and always the same ones."""

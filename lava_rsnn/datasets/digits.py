@@ -20,10 +20,10 @@ def source(settings: DataSettings) -> Source:
     digits = load_digits()
     rng = np.random.default_rng(settings.seed)
     recordings = (
-        Stimulus(rate_encode(_sliding(image), _MS_PER_POSITION, rng), str(label), f"digit{i}")
+        Stimulus(rate_encode(_sliding(image), _MS_PER_POSITION, rng), int(label), f"digit{i}")
         for i, (image, label) in enumerate(zip(digits.images, digits.target, strict=True))
     )
-    return Source(recordings, len(digits.target), (_SIDE, _SIDE, 1), [], test_share=0.25)
+    return Source(recordings, len(digits.target), (_SIDE, _SIDE, 1), [], {"test_share": 0.25})
 
 
 def _sliding(image: np.ndarray) -> np.ndarray:

@@ -17,4 +17,4 @@ def rate_encode(
     """
     per_step = np.repeat(frames, frame_ms, axis=0) * (max_rate_hz / 1000)
     fired = np.floor(rng.random(frames.shape[1]) + np.cumsum(per_step, axis=0))
-    return Spikes.from_raster(np.diff(fired, axis=0, prepend=0)[None])
+    return Spikes.from_raster(np.diff(fired, axis=0, prepend=0)[None], dt_ms=1.0)

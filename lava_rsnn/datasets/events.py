@@ -1,34 +1,33 @@
-"""Binning and pooling the events of a sensor, and reading them through tonic."""
+"""Binning and pooling the events of a sensor."""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from math import prod
-from pathlib import Path
-from types import ModuleType
+from math import ceil, prod
 from typing import Any
 
 import numpy as np
 
-from lava_rsnn.foundation.errors import InputError, option
-from lava_rsnn.foundation.extras import import_extra
+from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.processes import MAX_CHANNELS, Spikes
 
-from .cache import cache_folder
 from .settings import MAX_STIMULUS_MS, DataSettings
 
 
 @dataclass(frozen=True)
 class Binning:
-    """From a sensor's events to steps of 1 ms."""
+    """From a sensor's events to time steps."""
 
     full_sensor: tuple[int, int, int]
     pool: int
     max_duration_ms: int | None
+    dt_ms: float
 
     @classmethod
     def of(cls, sensor: tuple[int, int, int], settings: DataSettings, pool: int = 1) -> "Binning":
         """For a sensor of (rows, columns, polarities). `pool` holds unless the settings differ."""
-        binning = cls(sensor, settings.pool or pool, settings.max_duration_ms)
+        binning = cls(
+            sensor, settings.pool or pool, settings.max_duration_ms, settings.dt_ms or 1.0
+        )
         if prod(binning.sensor) > MAX_CHANNELS:
             raise InputError(
                 f"{prod(binning.sensor):,} input channels are more than {MAX_CHANNELS:,}; "
@@ -42,20 +41,22 @@ class Binning:
         return -(-rows // self.pool), -(-columns // self.pool), polarities
 
     def spikes(
-        self, time_ms: np.ndarray, place: Sequence[Any], min_steps: int = 1, merge: bool = False
+        self, time_ms: np.ndarray, place: Sequence[Any], min_ms: float = 0, merge: bool = False
     ) -> Spikes:
-        """One trial, which starts at time 0 and ends with its last event or after `min_steps`.
+        """One trial, which starts at time 0 and ends with its last event or after `min_ms`.
 
         `place` holds each event's row, column and polarity. With `merge`, the events of one channel
         within one step make one spike.
         """
         # The nudge keeps a time such as 2.9999999, a rounded 3, in its own step.
-        step = (time_ms + 1e-6).astype(np.int64)
-        n_steps = max(step.max(initial=0) + 1, min_steps)
-        n_steps = min(n_steps, self.max_duration_ms or n_steps)
-        if n_steps > MAX_STIMULUS_MS:
+        step = (time_ms / self.dt_ms + 1e-6).astype(np.int64)
+        n_steps = max(step.max(initial=0) + 1, ceil(min_ms / self.dt_ms - 1e-6))
+        if self.max_duration_ms:
+            n_steps = min(n_steps, ceil(self.max_duration_ms / self.dt_ms - 1e-6))
+        if (duration_ms := n_steps * self.dt_ms) > MAX_STIMULUS_MS:
             raise InputError(
-                f"A stimulus of {n_steps:,} ms is longer than {MAX_STIMULUS_MS:,}; check the unit "
+                f"A stimulus of {duration_ms:,.0f} ms is longer than {MAX_STIMULUS_MS:,}; check "
+                f"the unit "
                 "of time, or cut it with the setting 'data.max_duration_ms'."
             )
         pooled = place[0] // self.pool, place[1] // self.pool, place[2]
@@ -65,7 +66,7 @@ class Binning:
             cells = cells[np.diff(cells, prepend=-1) > 0]
         step, channel = np.divmod(cells, n_channels)
         per_step = np.bincount(step, minlength=n_steps)
-        return Spikes.from_steps([n_steps], per_step, channel, n_channels)
+        return Spikes.from_steps([n_steps], per_step, channel, n_channels, self.dt_ms)
 
     def camera(self, events: np.ndarray, name: object) -> Spikes:
         """One recording in tonic's form, shifted to start at its first event."""
@@ -80,23 +81,3 @@ class Binning:
             if values.min() < 0 or values.max() >= size:
                 raise InputError(f"{name} has an event whose {axis} is outside 0 to {size - 1}.")
         return self.spikes((events["t"] - events["t"].min()) / 1000, place, merge=True)
-
-
-def import_tonic() -> ModuleType:
-    return import_extra("tonic", "events", "Event-camera data and downloads")
-
-
-def dataset_folder(settings: DataSettings, tonic_class: str, *downloads: dict[str, bool]) -> Path:
-    """The user's folder, or else the one that tonic fills, called once with each of `downloads`."""
-    if settings.path:
-        return settings.path
-    root = cache_folder() / "downloads"
-    try:
-        for options in downloads:
-            getattr(import_tonic().datasets, tonic_class)(str(root), **options)
-    except (OSError, RuntimeError) as error:
-        raise InputError(
-            f"{tonic_class} could not be downloaded ({error}); give its folder with "
-            f"{option('path')}."
-        ) from error
-    return root / tonic_class

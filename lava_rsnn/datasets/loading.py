@@ -9,16 +9,18 @@ from lava_rsnn.analysis import Traces
 from lava_rsnn.foundation.errors import InputError, option
 from lava_rsnn.foundation.progress import Track, untracked
 
-from . import cifar10dvs, digits, fsdd, nmnist, trains
+from . import cifar10dvs, digits, nmnist, sound, trains
 from .cache import cached
 from .dataset import Dataset
 from .events import Binning
-from .settings import DataSettings
+from .settings import Augmentation, DataSettings
 from .source import Source, Stimulus
+from .splits import split
 
 _SOURCES = {
     "digits": digits.source,
-    "fsdd": fsdd.source,
+    "speech": sound.speech_source,
+    "fsdd": sound.fsdd_source,
     "nmnist": nmnist.source,
     "shd": trains.shd_source,
     "cifar10dvs": cifar10dvs.source,
@@ -29,9 +31,16 @@ _SOURCES = {
 def load_dataset(
     name: str | DataSettings = "digits", *, track: Track = untracked, **options: Any
 ) -> Dataset:
-    """A dataset by name, such as `load_dataset("fsdd", path="recordings")`.
+    """A dataset by name, decoded once and then mapped from the cache.
 
-    The `options` are the `[data]` settings of a study file.
+    Args:
+        name: `"digits"`, `"speech"`, `"fsdd"`, `"nmnist"`, `"shd"`, `"cifar10dvs"` or `"spikes"`.
+        track: Shows progress.
+        **options: The `[data]` settings of a study file, such as `path`.
+
+    Examples:
+        >>> load_dataset("digits")
+        Dataset(digits: 10 classes, 64 channels; 1145 training, 202 validation and 450 test stimuli)
     """
     settings = DataSettings.parse({"name": name}) if isinstance(name, str) else name
     settings = settings.changed(options)
@@ -41,8 +50,9 @@ def load_dataset(
         raise InputError(
             f"Say with {option('name')} what {settings.path} holds: the digits are built in."
         )
-    if settings.name in ("digits", "fsdd") and (settings.pool or settings.max_duration_ms):
-        raise InputError(f"'data.pool' and 'data.max_duration_ms' do not apply to {settings.name}.")
+    for binning in ("pool", "max_duration_ms", "dt_ms"):
+        if settings.name in ("digits", "speech", "fsdd") and getattr(settings, binning):
+            raise InputError(f"The setting 'data.{binning}' does not apply to {settings.name}.")
     if settings.reading and settings.name != "spikes":
         raise InputError("'data.reading' applies only to the dataset 'spikes'.")
     title = settings.path.name if settings.path and settings.name == "spikes" else settings.name
@@ -52,7 +62,19 @@ def load_dataset(
 def dataset_from_traces(
     traces: Traces, name: str = "spikes", *, track: Track = untracked, **options: Any
 ) -> Dataset:
-    """A dataset from labelled spikes. A quarter is held out, unless `test_share` differs."""
+    """A dataset from labelled spikes. Trials with a blank label are left out.
+
+    Args:
+        traces: With `labels`. Where they have `blocks`, whole blocks are held out.
+        name: What to call it in a report.
+        track: Shows progress.
+        **options: The `[data]` settings of a study file. `test_share` is a quarter by default.
+
+    Examples:
+        >>> raster = np.random.default_rng(0).random((40, 50, 8)) < 0.1
+        >>> dataset_from_traces(Traces.from_raster(raster, labels=np.arange(40) % 2))
+        Dataset(spikes: 2 classes, 8 channels; 26 training, 4 validation and 10 test stimuli)
+    """
     settings = DataSettings.parse(options)
     return _prepare(name, trains.traces_source(traces, settings), settings, track)
 
@@ -70,14 +92,16 @@ def dataset_from_tonic(
     splits = {"train": train} if test is None else {"train": train, "test": test}
 
     def recordings() -> Iterator[Stimulus]:
-        for split, samples in splits.items():
+        for part, samples in splits.items():
             for i in range(len(samples)):
                 events, label = samples[i]
-                name = f"{split}/{i}"
-                yield Stimulus(binning.camera(events, name), str(label), name, split == "test")
+                name = f"{part}/{i}"
+                yield Stimulus(
+                    binning.camera(events, name), np.asarray(label).item(), name, part == "test"
+                )
 
     count = sum(map(len, splits.values()))
-    source = Source(recordings(), count, binning.sensor, None, test_share=0.1 * (test is None))
+    source = Source(recordings(), count, binning.sensor, None, {"test_share": 0.1 * (test is None)})
     return _prepare(type(train).__name__, source, settings, track)
 
 
@@ -85,31 +109,11 @@ def _prepare(
     name: str, source: Source, settings: DataSettings, track: Track, reloadable: bool = False
 ) -> Dataset:
     recordings = cached(source, settings, track)
-    labels, rng = recordings.labels, np.random.default_rng(settings.seed)
-    test_share = source.test_share if settings.test_share is None else settings.test_share
-    known, moved = _split(np.flatnonzero(~recordings.is_test), labels, test_share, rng)
-    train, validation = _split(known, labels, settings.validation_share, rng)
-    test = np.union1d(np.flatnonzero(recordings.is_test), moved)
-
-    if len(set(labels)) < 2:
-        raise InputError(f"{name} has only one class, so there is nothing to classify.")
-    for label in sorted(set(labels) - set(labels[train])):
-        raise InputError(f"{name} has no training stimulus of the class '{label}'.")
-    if len(validation) < 1 or len(test) < 5:
-        raise InputError(
-            f"{name} is too small: it leaves {len(validation)} stimuli for validation and "
-            f"{len(test)} for testing, and 1 and 5 are needed."
-        )
+    own = {
+        name: value for name, value in source.defaults.items() if getattr(settings, name) is None
+    }
+    train, validation, test = split(recordings, settings.model_copy(update=own), settings.hold_out)
+    augmentation = own.get("augmentation", settings.augmentation) or Augmentation()
     kept = settings if reloadable else None
-    return Dataset(name, recordings, train, validation, test, source.sensor, kept)
-
-
-def _split(
-    stimuli: np.ndarray, labels: np.ndarray, share: float, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """The stimuli that stay, and that share of each class, drawn at random."""
-    drawn = np.zeros(len(stimuli), bool)
-    for label in np.unique(labels[stimuli]):
-        members = np.flatnonzero(labels[stimuli] == label)
-        drawn[rng.permutation(members)[: round(share * len(members))]] = True
-    return stimuli[~drawn], stimuli[drawn]
+    parts = recordings, train, validation, test, source.sensor, kept, augmentation, source.notes
+    return Dataset(name, *parts).checked()

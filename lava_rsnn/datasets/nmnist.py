@@ -6,9 +6,11 @@ import numpy as np
 
 from lava_rsnn.foundation.errors import InputError
 
-from .events import Binning, dataset_folder, import_tonic
+from .augmentation import CAMERA
+from .downloads import dataset_folder, import_tonic
+from .events import Binning
 from .settings import DataSettings
-from .source import Source, Stimulus, find_files
+from .source import Source, Stimulus, find_files, folder_labels
 
 _BYTES_PER_EVENT = 5
 
@@ -16,18 +18,18 @@ _BYTES_PER_EVENT = 5
 def source(settings: DataSettings) -> Source:
     folder = dataset_folder(settings, "NMNIST", {"train": True}, {"train": False})
     train, test = (find_files(folder / split, "*.bin") for split in ("Train", "Test"))
+    files = train + test
     binning = Binning.of((34, 34, 2), settings, pool=2)
     recordings = (
         Stimulus(
             binning.camera(read_events(path), path),
-            path.parent.name,
+            label,
             path.relative_to(folder).with_suffix("").as_posix(),
-            is_test=files is test,
+            is_test=index >= len(train),
         )
-        for files in (train, test)
-        for path in files
+        for index, (path, label) in enumerate(zip(files, folder_labels(files), strict=True))
     )
-    return Source(recordings, len(train + test), binning.sensor, train + test)
+    return Source(recordings, len(files), binning.sensor, files, {"augmentation": CAMERA})
 
 
 def read_events(path: Path) -> np.ndarray:

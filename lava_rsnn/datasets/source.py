@@ -1,21 +1,22 @@
 """Labelled recordings before they are cached and split: what each dataset's module provides."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.processes import Spikes
 
 
 class Stimulus(NamedTuple):
-    """One stimulus, and whether the official split tests on it."""
+    """One stimulus, whether the official split tests on it, and its speaker or session."""
 
     spikes: Spikes
-    label: str
+    label: Any
     id: str
     is_test: bool = False
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,16 @@ class Source:
         count: How many it yields.
         sensor: The grid of channels, as (rows, columns, polarities).
         files: What they are read from. The cache is renewed when one of them changes.
-        test_share: The default share to hold out, where there is no official test split.
+        defaults: The dataset's own values for the settings that the user leaves out.
+        notes: What was assumed or left out in reading it.
     """
 
     recordings: Iterable[Stimulus]
     count: int
     sensor: tuple[int, int, int]
     files: list[Path] | None
-    test_share: float = 0.0
+    defaults: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
 
 def find_files(folder: Path, pattern: str) -> list[Path]:
@@ -45,3 +48,10 @@ def find_files(folder: Path, pattern: str) -> list[Path]:
     if not files:
         raise InputError(f"The data folder {folder} holds no file named {pattern}.")
     return files
+
+
+def folder_labels(files: list[Path]) -> list[Any]:
+    """The name of each file's folder: as numbers if they all are, so that 10 comes after 9."""
+    names = [path.parent.name for path in files]
+    numbered = all(name.isdecimal() and name == str(int(name)) for name in names)
+    return list(map(int, names)) if numbered else list(names)

@@ -1,17 +1,19 @@
 """Labelled spike trains: the Spiking Heidelberg Digits (Cramer et al., 2020), and your own."""
 
 from collections.abc import Iterator
-from itertools import pairwise
-from math import ceil
+from itertools import pairwise, repeat
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 from lava_rsnn.analysis import Traces, read_shd, read_traces, shd_labels
 from lava_rsnn.foundation.errors import InputError, option
 from lava_rsnn.processes import Spikes
 
-from .events import Binning, dataset_folder
+from .augmentation import SOUND
+from .downloads import dataset_folder
+from .events import Binning
 from .settings import MAX_STIMULUS_MS, DataSettings
 from .source import Source, Stimulus, find_files
 
@@ -24,12 +26,14 @@ def shd_source(settings: DataSettings) -> Source:
     files = [find_files(folder, name)[0] for name in ("shd_train.h5", "shd_test.h5")]
     labels = {path: shd_labels(path) for path in files}
     binning = Binning.of((1, _SHD_CHANNELS, 1), settings)
+    speakers = {path: _shd_speakers(path, len(labels[path])) for path in files}
     recordings = (
-        Stimulus(spikes, str(labels[path][i]), f"{path.stem}/{i}", is_test=path == files[1])
+        Stimulus(spikes, labels[path][i], f"{path.stem}/{i}", path == files[1], speakers[path][i])
         for path in files
         for i, spikes in enumerate(_shd_trials(path, len(labels[path]), binning))
     )
-    return Source(recordings, sum(map(len, labels.values())), binning.sensor, files)
+    defaults = {"augmentation": SOUND, "hold_out": "groups" if speakers[files[0]][0] else None}
+    return Source(recordings, sum(map(len, labels.values())), binning.sensor, files, defaults)
 
 
 def file_source(settings: DataSettings) -> Source:
@@ -46,11 +50,43 @@ def traces_source(traces: Traces, settings: DataSettings) -> Source:
             "Training needs a label for each trial: name a column or a file in the setting "
             "'data.reading.labels'."
         )
-    binning = Binning.of((1, traces.n_neurons, 1), settings)
     ids = np.arange(traces.n_trials) if traces.stimulus_ids is None else traces.stimulus_ids
-    trials = _trials(traces, binning, ceil(traces.duration_ms))
-    recordings = map(Stimulus, trials, map(str, traces.labels), map(str, ids))
-    return Source(recordings, traces.n_trials, binning.sensor, None, test_share=0.25)
+    # Repeats of one stimulus must not stand on both sides of a split.
+    repeats = len(np.unique(ids)) < len(ids)
+    groups = traces.blocks if traces.blocks is not None else ids if repeats else [""] * len(ids)
+    names = [f"{id}/{trial}" if repeats else str(id) for trial, id in enumerate(ids)]
+    labelled, notes = is_labelled(traces.labels), traces.notes
+    if not labelled.any():
+        raise InputError("Every label is blank, so there is nothing to classify.")
+    if not labelled.all():
+        notes += (f"left out {(~labelled).sum():,} of {len(ids):,} trials, which have no label",)
+    rows = zip(traces.labels.tolist(), names, repeat(False), map(str, groups))
+    stimuli = (
+        Stimulus(spikes, *row)
+        for spikes, row, kept in zip(trials_of(traces, settings), rows, labelled, strict=True)
+        if kept
+    )
+    defaults = {"test_share": 0.25, "hold_out": "groups" if any(map(str, groups)) else None}
+    sensor = Binning.of((1, traces.n_neurons, 1), settings).sensor
+    return Source(stimuli, int(labelled.sum()), sensor, None, defaults, notes)
+
+
+def trials_of(traces: Traces, settings: DataSettings) -> Iterator[Spikes]:
+    """Each trial, binned at the resolution of the settings, or else at its own."""
+    settings = settings.changed({"dt_ms": settings.dt_ms or traces.dt_ms})
+    return _trials(traces, Binning.of((1, traces.n_neurons, 1), settings), traces.duration_ms)
+
+
+def is_labelled(labels: np.ndarray) -> np.ndarray:
+    """False where a label is blank or NaN."""
+    return (labels == labels) & (np.char.strip(labels.astype(str)) != "")
+
+
+def _shd_speakers(path: Path, count: int) -> list[str]:
+    with h5py.File(path, "r") as file:
+        return (
+            list(map(str, file["extra/speaker"][()])) if "extra/speaker" in file else [""] * count
+        )
 
 
 def _shd_trials(path: Path, count: int, binning: Binning) -> Iterator[Spikes]:
@@ -59,8 +95,6 @@ def _shd_trials(path: Path, count: int, binning: Binning) -> Iterator[Spikes]:
         yield from _trials(read_shd(path, first, stop, duration_ms=MAX_STIMULUS_MS), binning)
 
 
-def _trials(traces: Traces, binning: Binning, min_steps: int = 1) -> Iterator[Spikes]:
+def _trials(traces: Traces, binning: Binning, min_ms: float = 0) -> Iterator[Spikes]:
     for start, stop in pairwise(traces.offsets):
-        yield binning.spikes(
-            traces.time_ms[start:stop], (0, traces.neuron[start:stop], 0), min_steps
-        )
+        yield binning.spikes(traces.time_ms[start:stop], (0, traces.neuron[start:stop], 0), min_ms)

@@ -21,6 +21,18 @@ def fingerprint(*parts: object) -> str:
     return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
 
 
+def folder_fingerprint(folder: Path, pattern: str = "*") -> str:
+    """A hash of the names and the bytes of the matching files."""
+    hashes = {}
+    for path in sorted(folder.glob(pattern)):
+        content = sha256()
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                content.update(block)
+        hashes[path.name] = content.hexdigest()
+    return fingerprint(hashes)
+
+
 @cache
 def versions() -> dict[str, str]:
     """The versions of Python, and of the installed libraries that results depend on."""

@@ -12,9 +12,10 @@ from lava_rsnn.datasets.loading import load_dataset
 from lava_rsnn.foundation.errors import InputError, option
 from lava_rsnn.foundation.progress import Track, untracked
 from lava_rsnn.models.fitting import fit_readout
-from lava_rsnn.network.network import Network, as_traces
+from lava_rsnn.network.network import Network
 from lava_rsnn.network.portable import portable
 from lava_rsnn.network.readout import Decoder
+from lava_rsnn.network.stimuli import as_traces
 from lava_rsnn.processes import Circuit, Spikes, has_lava
 
 from .fixed_point import FixedPointCircuit
@@ -120,8 +121,14 @@ def export_loihi(
     if chip:
         stock_lava().check_chip()
     dataset = _dataset_for(network, dataset, track)
+    network = network.with_classes(dataset.class_names) if network.readout.text_order else network
     fixed, weight_error, states, bits = _quantise_to_fit(circuit, classes, network.decoder, dataset)
-    refit = fit_readout(states, dataset)
+    refit = fit_readout(
+        lambda stimuli: network.decoder.states(
+            circuit.as_input(stimuli), lambda s: simulate_fixed(fixed, s)[0]
+        ),
+        dataset,
+    )
     exported = LoihiNetwork(fixed, network.decoder, refit.readout)
 
     test, truth = dataset.spikes[dataset.test], dataset.classes[dataset.test]
@@ -183,7 +190,7 @@ def _quantise_to_fit(
         used.append((bits.input, bits.current, bits.voltage))
         return response
 
-    states = decoder.states(dataset.spikes, respond)
+    states = decoder.states(circuit.as_input(dataset.spikes), respond)
     bits = BitsUsed(*np.max(used, axis=0).tolist())
     if bits.overflowed:
         return _quantise_to_fit(circuit, classes, decoder, dataset, spare_bits + 1)

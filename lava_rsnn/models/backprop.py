@@ -1,96 +1,82 @@
-"""Training BPRSNN by surrogate-gradient backpropagation through time."""
+"""BPRSNN: the shared network, trained by surrogate-gradient backpropagation through time."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
-import torch
 
-from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.foundation.errors import InputError
-from lava_rsnn.foundation.progress import Track
+from lava_rsnn.network.backends import load_backend
 from lava_rsnn.network.network import Network
-from lava_rsnn.network.readout import accuracy
-from lava_rsnn.processes import Competition, has_lava
+from lava_rsnn.network.readout import Decoder
+from lava_rsnn.processes import Circuit, Competition, Spikes, simulate
 
-from .adam import Adam, Learner
-from .blueprint import Blueprint
-from .classifier import Classifier, SlayerClassifier
 from .fitting import Handover
+from .model import Learned, Model, Task
 from .settings import Recipe
-from .streams import stream
-from .unsupervised import present
-
-_MAX_GRADIENT_NORM = 1.0
+from .stdp import network_settings, present
 
 
-def train_backprop(
-    blueprint: Blueprint,
-    dataset: Dataset,
-    recipe: Recipe,
-    seed: int,
-    after_epoch: Callable[[Network], object],
-    track: Track,
-) -> tuple[Network, Handover]:
-    """Set the thresholds by homeostasis, without competition, then train every synapse."""
-    circuit = replace(blueprint.circuit, competition=Competition())
-    phases = [(recipe.stdp.warm_up + recipe.stdp.settle, None)]
-    circuit = present(circuit, dataset.spikes[dataset.train], phases, recipe, seed)
-    blueprint, settings = replace(blueprint, circuit=circuit), recipe.backprop
-    rng, classes = stream(seed, "batches"), torch.from_numpy(dataset.classes)
+@dataclass(frozen=True)
+class BackpropModel(Model):
+    """Homeostasis sets the thresholds as for the frozen control, and then Adam trains the weights.
 
-    with one_torch_thread():
-        kind = SlayerClassifier if has_lava() else Classifier
-        classifier = kind(blueprint, dataset.spikes, len(dataset.class_names), recipe, seed)
-        classifier.to(_device(recipe))
-        epochs = [
-            _batches(dataset, dataset.train, settings.batch_size, rng)
-            for _ in range(settings.epochs)
-        ]
-        learners = [
-            Learner(classifier.synapses, settings.learning_rate, _MAX_GRADIENT_NORM),
-            Learner(classifier.head.weight, settings.readout_learning_rate),
-        ]
-        learn_from = classifier.training_step(Adam(learners, sum(map(len, epochs))))
-        for batches in track(epochs, "Backpropagation, epochs", len(epochs)):
-            for numbers in batches:
-                learn_from(numbers, classes[numbers])
-            network = Network("bprsnn", *classifier.handed_over(), data=dataset.settings)
-            after_epoch(network)
+    Attributes:
+        reference: A `Network`, or a `Model` to train first, whose states enter the loss by RTD.
+        pull: The weight of that RTD, for each stimulus of a batch. Below 0, it pushes away.
+    """
 
-    batches = _batches(dataset, dataset.validation, settings.batch_size, rng)
-    with torch.no_grad():
-        scores = torch.cat([classifier.eval()(numbers)[0].cpu() for numbers in batches]).numpy()
-    order = torch.cat(batches).numpy()
-    states = network.states(dataset.spikes[order], recipe.backend)
-    truth = dataset.classes[order]
-    return network, Handover(
-        classifier.trainer, accuracy(scores, truth), network.readout.accuracy(states, truth)
-    )
+    reference: Network | Model | None = None
+    pull: float = 0.0
+    title: str = ""
+    learning: str = "backpropagation"
 
+    def fit(self, task: Task) -> Learned:
+        from .descent import descend, reproducible  # torch takes seconds to import.
+        from .time_loop import CircuitLayer
 
-@contextmanager
-def one_torch_thread() -> Iterator[None]:
-    """The time loop has its own threads, and torch's would make sums depend on their number."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+        recipe, neurons = task.recipe, task.circuit.neurons
+        if (
+            recipe.backprop.learn_time_constants
+            and neurons.constants(task.dt_ms).refractory_steps.any()
+        ):
+            raise InputError("'backprop.learn_time_constants' needs 'network.refractory_ms' of 0.")
+        circuit = present(task, replace(task.circuit, competition=Competition()))
+        decoder = Decoder(recipe.readout.windows, task.blueprint.read)
+        penalty = partial(self._penalty, self._reference(task), decoder) if self.pull else None
+        with reproducible(task.seed):
+            layer = CircuitLayer(replace(task.blueprint, circuit=circuit), recipe)
+            classifier = descend(layer, task, recipe.backprop.learning_rate, penalty)
+            learned = classifier.learned()
+            if not len(task.validation):
+                return learned
+            in_trainer = classifier.validated()[1]
+        assert learned.readout
+        assert isinstance(learned.neurons, Circuit)
+        respond = partial(load_backend(recipe.backend).simulate, learned.neurons)
+        states = decoder.states(task.shown(task.validation), respond)
+        in_engine = learned.readout.accuracy(states, task.validation_classes)
+        return replace(learned, handover=Handover(classifier.trainer, in_trainer, in_engine))
 
+    def depends_on(self, recipe: Recipe, seed: int) -> Any:
+        reference = self.reference and getattr(self.reference, "depends_on", None)
+        own = network_settings(recipe), recipe.backprop.model_dump(mode="json"), seed
+        return own, reference and reference(recipe, seed)
 
-def _device(recipe: Recipe) -> str:
-    if recipe.backend == "cuda" and not torch.cuda.is_available():
-        raise InputError("BPRSNN cannot train on the GPU: this build of torch does not see one.")
-    return "cuda" if recipe.backend == "cuda" else "cpu"
+    def _reference(self, task: Task) -> Circuit:
+        if isinstance(self.reference, Network):
+            return self.reference.circuit
+        learned = self.reference and self.reference.fit(replace(task, watch=None))
+        if not isinstance(circuit := getattr(learned, "neurons", learned), Circuit):
+            raise InputError(
+                "A pull needs a reference: a Network, or a model that gives a Circuit."
+            )
+        return circuit
 
+    def _penalty(self, reference: Circuit, decoder: Decoder, stimuli: Spikes, states: Any) -> Any:
+        from lava_rsnn.loss import rtd_loss
 
-def _batches(
-    dataset: Dataset, stimuli: np.ndarray, size: int, rng: np.random.Generator
-) -> list[torch.Tensor]:
-    """Random batches of stimuli of roughly equal length, as a batch costs its longest."""
-    lengths = dataset.spikes.n_steps[stimuli] * rng.lognormal(0, 0.2, len(stimuli))
-    batches = torch.from_numpy(stimuli[np.argsort(lengths)]).split(size)
-    return [batches[i] for i in rng.permutation(len(batches))]
+        every = Decoder(decoder.windows, np.arange(reference.n_neurons))
+        theirs = every.states(stimuli.rebinned(reference.dt_ms), partial(simulate, reference))
+        return self.pull * rtd_loss(states, states.new_tensor(theirs)) / len(stimuli)

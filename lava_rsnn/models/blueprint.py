@@ -1,12 +1,11 @@
 """The untrained network that every model of a repeat starts from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.processes import Circuit, Competition, Neurons
 
 from .settings import NetworkSettings, Recipe
@@ -22,34 +21,66 @@ class Blueprint:
     Attributes:
         circuit: The excitatory neurons come first.
         typical_weight: For each synapse, the mean size of its projection's weights.
-        n_excitatory: How many neurons are excitatory.
+        excitatory: Which synapses run from the input or an excitatory neuron to an excitatory one.
+        fixed: Which synapses no rule may change: those of lateral inhibition.
         read: The neurons that the readout sees.
     """
 
     circuit: Circuit
     typical_weight: np.ndarray
-    n_excitatory: int
+    excitatory: np.ndarray
+    fixed: np.ndarray
     read: np.ndarray
 
+    @classmethod
+    def of(cls, circuit: Circuit) -> "Blueprint":
+        """For a user's own circuit. A projection is the input or the recurrence, of one sign."""
+        weights = circuit.weights.data
+        projection = 2 * (circuit.sources < circuit.n_inputs) + (weights < 0)
+        typical = (
+            np.bincount(projection, abs(weights))[projection] / np.bincount(projection)[projection]
+        )
+        typical = np.where(typical > 0, typical, 1).astype(np.float32)
+        return cls(
+            circuit,
+            typical,
+            weights >= 0,
+            np.zeros(len(weights), bool),
+            np.arange(circuit.n_neurons),
+        )
 
-def draw_blueprint(recipe: Recipe, dataset: Dataset, seed: int) -> Blueprint:
-    """Draw neurons and a graph of fixed in-degrees, scaled to the dataset's firing rate."""
-    settings = recipe.network
+
+def draw_blueprint(
+    recipe: Recipe, places: np.ndarray, input_rate_hz: float, seed: int
+) -> Blueprint:
+    """Draw neurons and a graph of fixed in-degrees, for inputs at these places and this rate."""
+    settings, n_inputs = recipe.network, len(places)
     neurons = _draw_neurons(recipe, stream(seed, "neurons"))
     n_excitatory = round(settings.excitatory_share * settings.neurons)
-    n_hearing = n_excitatory // 2 if settings.narrow else n_excitatory
+    n_driven = n_excitatory // 2 if settings.narrow else n_excitatory
     rng = stream(seed, "graph")
-
-    typical = _draw_graph(settings, dataset, n_excitatory, n_hearing, rng)
+    typical = _draw_graph(settings, places, input_rate_hz, n_excitatory, n_driven, rng)
     # The current of a steady train is its weight × rate / (1 − decay).
-    typical.data *= 1 - neurons.constants(1.0).synapse_decay[typical.indices]
-    competition = Competition(settings.group_size, n_excitatory if settings.group_size > 1 else 0)
-    circuit = Circuit(neurons, typical, competition)
+    typical.data *= 1 - neurons.constants(settings.dt_ms).synapse_decay[typical.indices]
+    competing = n_excitatory if settings.winner_take_all and settings.group_size > 1 else 0
+    competition = Competition(settings.group_size, competing) if competing else Competition()
+    circuit = Circuit(neurons, typical, competition, settings.dt_ms)
+    among_excitatory = (circuit.sources < n_inputs + n_excitatory) & (
+        circuit.targets < n_excitatory
+    )
+    lateral = among_excitatory & (typical.data < 0)
+    weights = typical.data * np.where(lateral, 1, rng.uniform(0, 2, typical.nnz))
+    delays_ms = np.where(
+        circuit.sources < n_inputs,
+        (delay_rng := stream(seed, "delays")).choice(settings.input_delays_ms, typical.nnz),
+        delay_rng.choice(settings.recurrent_delays_ms, typical.nnz) * ~lateral,
+    )
     return Blueprint(
-        circuit.with_weights(typical.data * rng.uniform(0, 2, typical.nnz)),
+        replace(circuit.with_weights(weights), delays_ms=delays_ms),
         np.abs(typical.data),
-        n_excitatory,
-        np.arange(n_hearing, n_excitatory) if settings.narrow else np.arange(settings.neurons),
+        among_excitatory & ~lateral,
+        lateral,
+        np.arange(n_driven, n_excitatory) if settings.narrow else np.arange(settings.neurons),
     )
 
 
@@ -67,22 +98,23 @@ def _draw_neurons(recipe: Recipe, rng: np.random.Generator) -> Neurons:
 
 def _draw_graph(
     settings: NetworkSettings,
-    dataset: Dataset,
+    input_places: np.ndarray,
+    input_rate_hz: float,
     n_excitatory: int,
-    n_hearing: int,
+    n_driven: int,
     rng: np.random.Generator,
 ) -> sparse.csc_array:
     """Every synapse, holding its projection's current divided by in-degree and spikes a step."""
-    n_inputs, currents = dataset.spikes.n_channels, settings.currents
+    n_inputs, currents = len(input_places), settings.currents
     inputs, neurons = np.arange(n_inputs), n_inputs + np.arange(settings.neurons)
     excitatory, inhibitory = neurons[:n_excitatory], neurons[n_excitatory:]
-    places = _places(settings, dataset, rng)
-    from_input = settings.input_share, dataset.input_rate_hz
+    places = _places(settings, input_places, rng)
+    from_input = settings.input_share, input_rate_hz
     recurrent = settings.recurrent_share, settings.target_rate_hz
 
     rows, columns, values = [], [], []
     for sources, targets, current, (share, rate_hz) in (
-        (inputs, excitatory[:n_hearing], currents.input, from_input),
+        (inputs, excitatory[:n_driven], currents.input, from_input),
         (excitatory, excitatory, currents.e_to_e, recurrent),
         (excitatory, inhibitory, currents.e_to_i, recurrent),
         (inhibitory, excitatory, currents.i_to_e, recurrent),
@@ -90,18 +122,38 @@ def _draw_graph(
     ):
         source, target = _connect(sources, targets, share, places, settings.reach, rng)
         in_degree = max(len(source) / len(targets), 1)
-        relays = np.isin(source, excitatory[:n_hearing]) & np.isin(target, excitatory[n_hearing:])
-        weight = current / (in_degree * rate_hz / 1000)
+        relays = np.isin(source, excitatory[:n_driven]) & np.isin(target, excitatory[n_driven:])
+        weight = current / (in_degree * rate_hz * settings.dt_ms / 1000)
         rows.append(target - n_inputs)
         columns.append(source)
         values.append(weight * np.where(relays, settings.relay_gain, 1.0))
     entries = np.concatenate(values), (np.concatenate(rows), np.concatenate(columns))
-    return sparse.csc_array(entries, (len(neurons), len(places)), np.float32)
+    graph = sparse.csc_array(entries, (len(neurons), len(places)), np.float32)
+    if settings.group_size == 1 or not currents.lateral:
+        return graph
+    lateral = _lateral_inhibition(settings, n_inputs, n_excitatory)
+    graph = sparse.csc_array(graph - graph.multiply(lateral != 0) + lateral, dtype=np.float32)
+    graph.eliminate_zeros()
+    graph.sum_duplicates()
+    return graph
 
 
-def _places(settings: NetworkSettings, dataset: Dataset, rng: np.random.Generator) -> np.ndarray:
-    """Where on the sensor the inputs, then the neurons, lie. Competing neurons lie together."""
-    inputs = dataset.channel_places
+def _lateral_inhibition(
+    settings: NetworkSettings, n_inputs: int, n_excitatory: int
+) -> sparse.csc_array:
+    """Each excitatory neuron inhibits its whole group, itself included."""
+    group = np.arange(n_excitatory) // settings.group_size
+    members = sparse.csr_array((np.ones(n_excitatory), (np.arange(n_excitatory), group)))
+    pairs = (members @ members.T).tocoo()
+    spikes_a_step = (
+        np.bincount(group)[group[pairs.row]] * settings.target_rate_hz * settings.dt_ms / 1000
+    )
+    entries = settings.currents.lateral / spikes_a_step, (pairs.row, n_inputs + pairs.col)
+    return sparse.csc_array(entries, (settings.neurons, n_inputs + settings.neurons))
+
+
+def _places(settings: NetworkSettings, inputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Where on the sensor the inputs, then the neurons, lie. A group lies in one place."""
     group = np.arange(settings.neurons) // settings.group_size
     return np.concatenate([inputs, rng.random((group[-1] + 1, inputs.shape[1]))[group]])
 

@@ -1,24 +1,25 @@
 """Fitting the readout, whose kind and strength are chosen on validation data."""
 
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
-from scipy import linalg
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 
+from lava_rsnn.analysis import RIDGE_PENALTIES, ridge_fits, standardised
 from lava_rsnn.datasets.dataset import Dataset
+from lava_rsnn.foundation.progress import Track, untracked
 from lava_rsnn.network.readout import Readout, accuracy
+from lava_rsnn.processes import Spikes
 
-# Penalties on the weights, for states scaled to a mean squared length of 1. Strongest first,
-# because a tie goes to the earlier candidate.
-RIDGE_PENALTIES = (3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.001)
+# For states scaled to a mean squared length of 1. Strongest first, so that it wins a tie.
 LOGISTIC_PENALTIES = (0.1, 0.01, 0.001)
+_STIMULI_AT_ONCE = 1024
+_MAX_COPIES = 8
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """A readout and how it does.
 
@@ -36,6 +37,10 @@ class Fit:
     validation_accuracy: float
     test_accuracy: float
 
+    def __repr__(self) -> str:
+        accuracy = f"validation {self.validation_accuracy:.1%}, test {self.test_accuracy:.1%}"
+        return f"Fit({self.readout.kind}: {accuracy})"
+
 
 @dataclass(frozen=True)
 class Handover:
@@ -46,26 +51,30 @@ class Handover:
     in_engine: float
 
 
-def fit_readout(states: np.ndarray, dataset: Dataset) -> Fit:
-    """The best of ridge and logistic regression, given the state of each of a dataset's stimuli."""
+def fit_readout(
+    states_of: Callable[[Spikes], np.ndarray], dataset: Dataset, track: Track = untracked
+) -> Fit:
+    """The best of ridge and logistic regression on the states that a network gives its stimuli.
+
+    The dataset's augmentation adds changed copies, which are the same for every network.
+    """
     classes, train, validation = dataset.classes, dataset.train, dataset.validation
-    held_out = states[validation], classes[validation]
+    states, of = _states_with_copies(states_of, dataset, track)
+    trains, held_out = np.isin(of, train), (states[validation], classes[validation])
+    # Each stimulus counts once, however many copies it has.
+    weight = trains.sum() / len(train)
+    rows = np.concatenate([train, np.flatnonzero(trains)[len(train) :]])
     candidates = (
         (readout, family, penalty)
-        for family, penalties in (
-            (ridge_readouts, RIDGE_PENALTIES),
-            (_logistic, LOGISTIC_PENALTIES),
-        )
-        for penalty, readout in zip(
-            penalties, family(states[train], classes[train], penalties), strict=True
-        )
+        for family in (_ridge, _logistic)
+        for readout, penalty in family(states[rows], classes[of[rows]], weight)
     )
     best, family, penalty = max(candidates, key=lambda candidate: candidate[0].accuracy(*held_out))
-    known = np.concatenate([train, validation])
-    [readout] = family(states[known], classes[known], (penalty,))
+    rows = np.concatenate([train, validation, np.arange(len(classes), len(of))])
+    [(readout, _)] = family(states[rows], classes[of[rows]], weight, (penalty,))
     validation_scores, test_scores = best.scores(held_out[0]), readout.scores(states[dataset.test])
     return Fit(
-        readout,
+        replace(readout, classes=dataset.class_names),
         validation_scores,
         test_scores,
         accuracy(validation_scores, classes[validation]),
@@ -73,44 +82,53 @@ def fit_readout(states: np.ndarray, dataset: Dataset) -> Fit:
     )
 
 
-def ridge_readouts(
-    states: np.ndarray, classes: np.ndarray, penalties: tuple[float, ...]
-) -> Iterator[Readout]:
-    """Ridge regression onto one-hot classes. All penalties share the smaller Gram matrix."""
-    inputs, mean, scale = _standardised(states)
+def _states_with_copies(
+    states_of: Callable[[Spikes], np.ndarray], dataset: Dataset, track: Track
+) -> tuple[np.ndarray, np.ndarray]:
+    """The states of all stimuli and then of the copies, and the stimulus that each row is of."""
+    known, rng = np.concatenate([dataset.train, dataset.validation]), np.random.default_rng(0)
+    wanted = dataset.augmentation.readout_stimuli if dataset.augmentation else 0
+    copies = np.tile(known, np.clip(round(wanted / len(known)) - 1, 0, _MAX_COPIES))
+    originals, copied = (
+        each.batches(_STIMULI_AT_ONCE) for each in (dataset.spikes, dataset.spikes[copies])
+    )
+    batches = chain(originals, (dataset.augmented(batch, rng) for batch in copied))
+    states = [
+        states_of(batch)
+        for batch in track(batches, "States for the readout", len(originals + copied))
+    ]
+    return np.concatenate(states), np.concatenate([np.arange(len(dataset.classes)), copies])
+
+
+def _ridge(
+    states: np.ndarray,
+    classes: np.ndarray,
+    weight: float,
+    penalties: tuple[float, ...] = RIDGE_PENALTIES,
+) -> Iterator[tuple[Readout, float]]:
     targets = np.eye(classes.max() + 1, dtype=np.float32)[classes]
-    prior = targets.mean(axis=0)
-    dual = len(inputs) < inputs.shape[1]
-    gram = inputs @ inputs.T if dual else inputs.T @ inputs
-    right = targets - prior if dual else inputs.T @ (targets - prior)
-    for penalty in penalties:
-        penalised = gram.astype(np.float64)
-        penalised.flat[:: len(gram) + 1] += penalty
-        factor = linalg.cho_factor(penalised.T, overwrite_a=True, check_finite=False)
-        solution = linalg.cho_solve(factor, right, check_finite=False).astype(np.float32)
-        weights = (solution.T @ inputs if dual else solution.T) / scale
-        yield Readout(weights, prior - weights @ mean, f"ridge, penalty {penalty:g}")
+    fits = ridge_fits(states, targets, [weight * penalty for penalty in penalties])
+    for penalty, fit in zip(penalties, fits, strict=True):
+        yield Readout(fit.weights, fit.bias, f"ridge, penalty {penalty:g}"), penalty
 
 
 def _logistic(
-    states: np.ndarray, classes: np.ndarray, penalties: tuple[float, ...]
-) -> Iterator[Readout]:
-    inputs, mean, scale = _standardised(states)
+    states: np.ndarray,
+    classes: np.ndarray,
+    weight: float,
+    penalties: tuple[float, ...] = LOGISTIC_PENALTIES,
+) -> Iterator[tuple[Readout, float]]:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    inputs, mean, scale = standardised(states)
     model = LogisticRegression(warm_start=True)
     for penalty in penalties:
         with warnings.catch_warnings():
             # Stopping early is one more regulariser, and validation judges the result.
             warnings.simplefilter("ignore", ConvergenceWarning)
-            model.set_params(C=1 / penalty).fit(inputs, classes)
+            model.set_params(C=1 / (weight * penalty)).fit(inputs, classes)
         weights, bias = model.coef_ / scale, model.intercept_
         if len(weights) == 1:
             weights, bias = np.concatenate([-weights, weights]), np.concatenate([-bias, bias])
-        yield Readout(weights, bias - weights @ mean, f"logistic, penalty {penalty:g}")
-
-
-def _standardised(states: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    mean = states.mean(axis=0)
-    centred = states - mean
-    scale = float(np.sqrt(np.einsum("ij,ij->i", centred, centred).mean())) or 1.0
-    centred /= scale
-    return centred, mean, scale
+        yield Readout(weights, bias - weights @ mean, f"logistic, penalty {penalty:g}"), penalty

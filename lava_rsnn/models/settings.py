@@ -1,17 +1,16 @@
 """Everything that decides how a network is built and trained."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeFloat, model_validator
 
-from lava_rsnn.backends import BackendName
 from lava_rsnn.foundation.options import Section
+from lava_rsnn.processes import MAX_DELAY_STEPS
 
 from .distribution import Distribution
 
-NetworkModel = Literal["hrsnn", "mrsnn", "bprsnn", "frozen"]
-Model = Literal[NetworkModel, "input"]
 MAX_NEURONS = 20_000
+Delays = Annotated[tuple[NonNegativeFloat, ...], Field(min_length=1, max_length=64)]
 
 
 class Currents(Section):
@@ -22,6 +21,7 @@ class Currents(Section):
     e_to_i: float = Field(default=1.0, gt=0)
     i_to_e: float = Field(default=-0.084, lt=0)
     i_to_i: float = Field(default=-0.3, lt=0)
+    lateral: float = Field(default=-3.0, le=0)
 
 
 class NetworkSettings(Section):
@@ -29,20 +29,26 @@ class NetworkSettings(Section):
 
     neurons: int = Field(default=500, ge=20, le=MAX_NEURONS)
     """The size of the recurrent layer."""
+    dt_ms: float = Field(default=4.0, ge=0.01, le=100)
+    """The time step."""
     excitatory_share: float = Field(default=0.8, ge=0.1, le=0.95)
     """The share of neurons that are excitatory. Only those hear the input."""
     tau_membrane_ms: Distribution = Distribution(mean=15, cv=0.22)
     """The membrane's time constant."""
-    tau_synapse_ms: Distribution = Distribution(mean=32, cv=0.22)
+    tau_synapse_ms: Distribution = Distribution(mean=16, cv=0.22)
     """The time constant of a neuron's synaptic current."""
     threshold: Distribution = Distribution(mean=1, cv=0.1)
     """The threshold before homeostasis. Rest and reset are 0."""
-    refractory_ms: float = Field(default=2.0, ge=0)
-    """How long a neuron stays at its reset after a spike."""
+    refractory_ms: float = Field(default=0.0, ge=0)
+    """How long a neuron stays at its reset after a spike. Loihi and NIR need 0."""
     input_share: float = Field(default=0.21, gt=0, le=1)
     """The share of input channels that an excitatory neuron hears."""
     recurrent_share: float = Field(default=0.1, gt=0, le=1)
     """The share of each population that a neuron hears."""
+    input_delays_ms: Delays = (0.0, 20.0, 40.0, 60.0)
+    """Each input synapse has one of these delays."""
+    recurrent_delays_ms: Delays = (0.0,)
+    """Each recurrent synapse has one of these, but for those of lateral inhibition."""
     reach: float = Field(default=0.19, ge=0)
     """Above 0, wiring depends on distance, and this is its range as a share of the sensor."""
     currents: Currents = Currents()
@@ -50,7 +56,9 @@ class NetworkSettings(Section):
     initial_weight: float = Field(default=0.11, gt=0, le=0.5)
     """The mean weight at the start, as a share of the upper bound."""
     group_size: int = Field(default=22, ge=1)
-    """Excitatory neurons compete in groups of this size. 1 turns winner-take-all off."""
+    """Excitatory neurons inhibit one another in groups of this size. 1 turns that off."""
+    winner_take_all: bool = False
+    """Let only one neuron of a group fire at a time. BPRSNN, Loihi and NIR cannot."""
     target_rate_hz: float = Field(default=19.0, gt=0)
     """The rate that threshold homeostasis steers to."""
     homeostasis_speed: float = Field(default=0.01, ge=0, le=1)
@@ -59,6 +67,12 @@ class NetworkSettings(Section):
     """Send the input to one half of the excitatory neurons, and read out the other half."""
     relay_gain: float = Field(default=20.0, gt=0)
     """In a narrow network, how much stronger the synapses from the first half to the second are."""
+
+    @model_validator(mode="after")
+    def _check_delays(self) -> "NetworkSettings":
+        if max(*self.input_delays_ms, *self.recurrent_delays_ms) > MAX_DELAY_STEPS * self.dt_ms:
+            raise ValueError(f"A delay is at most {MAX_DELAY_STEPS:,} steps of 'network.dt_ms'.")
+        return self
 
 
 class HeterogeneitySettings(Section):
@@ -107,18 +121,24 @@ class STDPSettings(Section):
 class BackpropSettings(Section):
     """The training of BPRSNN."""
 
-    epochs: int = Field(default=6, ge=1)
-    """Passes over the training set."""
+    epochs: int = Field(default=60, ge=1)
+    """The most passes over the training set."""
+    patience: int = Field(default=4, ge=0)
+    """Stop after this many passes without a better validation loss. 0 makes them all."""
     batch_size: int = Field(default=32, ge=1)
     """Stimuli for each step of Adam."""
-    learning_rate: float = Field(default=0.48, gt=0)
-    """Adam's peak step, as a share of a projection's mean starting weight."""
-    readout_learning_rate: float = Field(default=0.017, gt=0)
-    """Adam's peak step for the linear layer that gives the loss."""
+    learning_rate: float = Field(default=0.1, gt=0)
+    """Adam's step, as a share of a projection's mean starting weight."""
+    readout_learning_rate: float = Field(default=0.003, gt=0)
+    """Adam's step for the linear layer that gives the loss."""
     surrogate_width: float = Field(default=0.69, gt=0)
     """The width of SLAYER's surrogate gradient, in thresholds."""
     surrogate_scale: float = Field(default=0.3, gt=0)
     """The area under the surrogate gradient."""
+    recurrent_gradient: float = Field(default=1.0, ge=0, le=1)
+    """A factor on the gradient that returns through recurrent synapses."""
+    learn_time_constants: bool = False
+    """Also train each neuron's two time constants."""
     rate_penalty: float = Field(default=0.027, ge=0)
     """The weight in the loss of each neuron's squared relative distance from the target rate."""
     dropout: float = Field(default=0.19, ge=0, lt=1)
@@ -135,26 +155,12 @@ class ReadoutSettings(Section):
 class Recipe(Section):
     """All that `train` needs besides a dataset and a seed."""
 
-    backend: BackendName = "cpu"
-    """Where networks run: `cpu`, `lava` or `cuda`."""
+    backend: Literal["cpu", "lava", "cuda"] = "cpu"
+    """Where networks run: cpu, lava or cuda."""
     network: NetworkSettings = NetworkSettings()
     heterogeneity: HeterogeneitySettings = HeterogeneitySettings()
     stdp: STDPSettings = STDPSettings()
     backprop: BackpropSettings = BackpropSettings()
     readout: ReadoutSettings = ReadoutSettings()
-
-    def affecting(self, model: Model) -> dict[str, Any]:
-        """The settings that a model depends on. Where these agree, so do the results."""
-        settings = self.model_dump(mode="json")
-        used = {"readout": settings["readout"]}
-        if model != "input":
-            used |= {name: settings[name] for name in ("backend", "network")}
-            used["neuron_spread"] = self.heterogeneity.spread("neurons")
-            used["schedule"] = self.stdp.warm_up, self.stdp.presentations, self.stdp.settle
-        if model in ("hrsnn", "mrsnn"):
-            used["stdp"] = settings["stdp"]
-        if model == "hrsnn":
-            used["synapse_spread"] = self.heterogeneity.spread("synapses")
-        if model == "bprsnn":
-            used["backprop"] = settings["backprop"]
-        return used
+    custom: dict[str, Any] = Field(default_factory=dict)
+    """Settings of your own models, which find them in `task.recipe.custom`."""

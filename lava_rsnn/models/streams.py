@@ -4,7 +4,9 @@ from typing import Literal, get_args
 
 import numpy as np
 
-Purpose = Literal["neurons", "graph", "order", "rule", "batches", "dropout", "lesions"]
+Purpose = Literal[
+    "neurons", "graph", "order", "rule", "batches", "dropout", "lesions", "delays", "augmentation"
+]
 
 
 def stream(seed: int, purpose: Purpose) -> np.random.Generator:

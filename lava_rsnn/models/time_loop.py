@@ -1,43 +1,75 @@
 """A circuit's spike counts as a differentiable function of its weights."""
 
-import warnings
-from collections.abc import Callable
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import torch
-from threadpoolctl import ThreadpoolController
+from torch import nn
 
-from lava_rsnn.foundation.threads import thread_map
-from lava_rsnn.processes import (
-    Circuit,
-    Spikes,
-    Surrogate,
-    drive,
-    integrate,
-    simulate,
-    weight_gradient,
-)
+from lava_rsnn.processes import Backpropagation, Spikes, Surrogate, drive, integrate
 
-# Gradients are summed over parts of this size in a fixed order, whatever the number of threads.
-_STIMULI_PER_THREAD = 32
-_DENSE_FROM = 0.3
-_THREAD_POOLS = ThreadpoolController()
+from .blueprint import Blueprint
+from .descent import SpikingLayer, window_counts
+from .model import Learned
+from .settings import Recipe
+
+_TIME_CONSTANT_RATE = 0.1  # Of the synapses' learning rate, for the logarithm of a time constant.
+_TAU_STEPS = 0.25, 1000.0  # The range of a learned time constant.
 
 
-def spike_counts(
-    weights: torch.Tensor, circuit: Circuit, stimuli: Spikes, windows: int, surrogate: Surrogate
-) -> torch.Tensor:
-    """Counts of shape (stimulus, window, neuron), with `weights` for the circuit's synapses.
+class CircuitLayer(SpikingLayer):
+    """A circuit whose weights, and optionally time constants, are torch parameters.
 
-    The gradient is that of true backpropagation through time. On the CPU it comes from the
-    event-driven engine, and on any other device from `tensor_loop`.
+    Spikes and gradients come from the engine on the CPU, and from `tensor_loop` on other devices.
     """
-    if circuit.competition.n_competing:
-        raise ValueError("Winner-take-all has no gradient: use a circuit without competition.")
-    loop = _EngineLoop.apply if weights.device.type == "cpu" else tensor_loop
-    return loop(weights, circuit, stimuli, windows, surrogate)
+
+    def __init__(self, blueprint: Blueprint, recipe: Recipe) -> None:
+        super().__init__()
+        circuit, settings, trained = (
+            blueprint.circuit,
+            recipe.backprop,
+            np.flatnonzero(~blueprint.fixed),
+        )
+        surrogate = Surrogate(
+            settings.surrogate_width, settings.surrogate_scale, settings.recurrent_gradient
+        )
+        self.engine = Backpropagation(circuit, trained, surrogate, recipe.readout.windows)
+        self.read = blueprint.read
+        # In units of their projection's typical weight, all synapses suit one learning rate.
+        self.unit: torch.Tensor
+        self.register_buffer("unit", torch.from_numpy(blueprint.typical_weight[trained]))
+        self.synapses = nn.Parameter(torch.from_numpy(circuit.weights.data[trained]) / self.unit)
+        self.log_taus = None
+        if settings.learn_time_constants:
+            taus_ms = np.array([circuit.neurons.tau_membrane_ms, circuit.neurons.tau_synapse_ms])
+            self.log_taus = nn.Parameter(
+                torch.tensor(taus_ms / circuit.dt_ms).clamp(*_TAU_STEPS).log().float()
+            )
+
+    def forward(self, stimuli: Spikes) -> torch.Tensor:
+        weights, taus = self.synapses * self.unit, self._taus()
+        loop = _EngineLoop.apply if weights.device.type == "cpu" else tensor_loop
+        return loop(weights, None if taus is None else torch.exp(-1 / taus), self.engine, stimuli)
+
+    def parameter_groups(self, learning_rate: float) -> list[dict[str, Any]]:
+        rates = (self.synapses, learning_rate), (self.log_taus, _TIME_CONSTANT_RATE * learning_rate)
+        return [{"params": [values], "lr": rate} for values, rate in rates if values is not None]
+
+    @torch.no_grad()
+    def learned(self) -> Learned:
+        circuit = self.engine.circuit
+        weights = circuit.weights.data.copy()
+        weights[self.engine.trained] = (self.synapses * self.unit).cpu().numpy()
+        if (taus := self._taus()) is not None:
+            membrane, synapse = circuit.dt_ms * taus.cpu().numpy()
+            neurons = replace(circuit.neurons, tau_membrane_ms=membrane, tau_synapse_ms=synapse)
+            circuit = replace(circuit, neurons=neurons)
+        return Learned(circuit.with_weights(weights))
+
+    def _taus(self) -> torch.Tensor | None:
+        return None if self.log_taus is None else self.log_taus.exp().clamp(*_TAU_STEPS)
 
 
 class _EngineLoop(torch.autograd.Function):
@@ -45,47 +77,18 @@ class _EngineLoop(torch.autograd.Function):
     def forward(
         ctx: Any,
         weights: torch.Tensor,
-        circuit: Circuit,
+        decays: torch.Tensor | None,
+        engine: Backpropagation,
         stimuli: Spikes,
-        windows: int,
-        surrogate: Surrogate,
     ) -> torch.Tensor:
-        circuit = circuit.with_weights(weights.detach().numpy())
-        margins = np.empty((len(stimuli), stimuli.longest, circuit.n_neurons), np.float32)
-        response = simulate(circuit, stimuli, margins)
-        ctx.forward_pass = circuit, surrogate, stimuli, response, margins
-        return torch.from_numpy(response.window_counts(windows))
+        values = None if decays is None else decays.detach().numpy()
+        ctx.forward_pass = engine.forward(stimuli, weights.detach().numpy(), values)
+        return torch.from_numpy(ctx.forward_pass.counts())
 
     @staticmethod
     def backward(ctx: Any, of_counts: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        circuit, surrogate, *per_stimulus = ctx.forward_pass
-        per_stimulus.append(of_counts.contiguous().numpy())
-        product = _recurrent_product(circuit)
-
-        def gradient(first: int) -> np.ndarray:
-            part = (values[first : first + _STIMULI_PER_THREAD] for values in per_stimulus)
-            return weight_gradient(circuit, surrogate, product, *part)
-
-        with _THREAD_POOLS.limit(limits=1, user_api="blas"):
-            parts = thread_map(gradient, range(0, len(of_counts), _STIMULI_PER_THREAD))
-        return torch.from_numpy(np.sum(parts, axis=0)), None, None, None, None
-
-
-def _recurrent_product(circuit: Circuit) -> Callable[[np.ndarray], np.ndarray]:
-    """`x ↦ x @ recurrent_weights`, sparse or dense, whichever is faster."""
-    weights = circuit.recurrent_weights
-    if weights.nnz > _DENSE_FROM * circuit.n_neurons**2:
-        dense = weights.toarray()
-        return lambda x: x @ dense
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sparse (CSR|invariant)")
-        transposed = torch.sparse_csr_tensor(
-            weights.indptr.astype(np.int32),
-            weights.indices.astype(np.int32),
-            weights.data,
-            weights.shape,
-        )
-    return lambda x: np.ascontiguousarray((transposed @ torch.from_numpy(x.T.copy())).numpy().T)
+        weights, decays = map(torch.from_numpy, ctx.forward_pass.gradient(of_counts.numpy()))
+        return weights, decays if decays.numel() else None, None, None
 
 
 class _Spike(torch.autograd.Function):
@@ -102,24 +105,38 @@ class _Spike(torch.autograd.Function):
 
 
 def tensor_loop(
-    weights: torch.Tensor, circuit: Circuit, stimuli: Spikes, windows: int, surrogate: Surrogate
+    weights: torch.Tensor, decays: torch.Tensor | None, engine: Backpropagation, stimuli: Spikes
 ) -> torch.Tensor:
     """The same counts from dense tensors on the device of `weights`, which suits a GPU."""
 
     def tensor(values: np.ndarray) -> torch.Tensor:
         return torch.as_tensor(values, device=weights.device)
 
-    constants = circuit.neurons.constants(circuit.dt_ms)._asdict()
-    neuron = SimpleNamespace(**{name: tensor(values) for name, values in constants.items()})
-    places = tensor(circuit.sources), tensor(circuit.targets.astype(np.int64))
-    outgoing = weights.new_zeros(circuit.weights.shape[::-1]).index_put(places, weights)
-    from_input, recurrent = outgoing.split([circuit.n_inputs, circuit.n_neurons])
+    circuit, surrogate = engine.circuit, engine.surrogate
+    stimuli, constants = circuit.as_input(stimuli), circuit.neurons.constants(circuit.dt_ms)
+    neuron = SimpleNamespace(**{name: tensor(a) for name, a in constants._asdict().items()})
+    if decays is not None:
+        neuron.membrane_decay, neuron.synapse_decay = decays
+    trained, fixed = _matrices(weights, engine)
+    raster, n_inputs = tensor(stimuli.to_raster()).to(weights.dtype), circuit.n_inputs
+    from_input = raster.new_zeros(*raster.shape[:2], circuit.n_neurons)
+    for delay in trained:
+        late = nn.functional.pad(raster, (0, 0, delay, 0))[:, : stimuli.longest]
+        from_input = from_input + late @ (trained[delay] + fixed[delay])[:n_inputs]
+    recurrent_delays = np.unique(circuit.delay_steps[circuit.sources >= n_inputs]).tolist()
     width = surrogate.width * (neuron.threshold - neuron.reset)
-
-    spike = current = held_steps = weights.new_zeros(len(stimuli), circuit.n_neurons)
-    voltage, spikes = neuron.rest, []
-    for arriving in (tensor(stimuli.to_raster()).to(weights.dtype) @ from_input).unbind(dim=1):
-        arriving = arriving + spike @ recurrent
+    current = held_steps = weights.new_zeros(len(stimuli), circuit.n_neurons)
+    voltage = neuron.rest
+    spikes: list[torch.Tensor] = []
+    for step, arriving in enumerate(from_input.unbind(dim=1)):
+        for delay in (delay for delay in recurrent_delays if delay < step):
+            sent = spikes[step - 1 - delay]
+            damped = torch.lerp(sent.detach(), sent, surrogate.recurrent)
+            arriving = (
+                arriving
+                + damped @ trained[delay][n_inputs:]
+                + sent.detach() @ fixed[delay][n_inputs:]
+            )
         current = drive(current, arriving, neuron.synapse_decay, neuron.background)
         voltage = integrate(voltage, current, neuron.equilibrium, neuron.membrane_decay)
         free = held_steps <= 0
@@ -127,7 +144,18 @@ def tensor_loop(
         voltage = torch.where(free & (spike == 0), voltage, neuron.reset)
         held_steps = torch.where(spike > 0, neuron.refractory_steps, held_steps - 1)
         spikes.append(spike)
+    return window_counts(torch.stack(spikes, dim=1), stimuli.n_steps, engine.windows)
 
-    window = np.arange(stimuli.longest) * windows // stimuli.n_steps[:, None]
-    in_window = tensor(window[:, None] == np.arange(windows)[:, None]).to(weights.dtype)
-    return in_window @ torch.stack(spikes, dim=1)
+
+def _matrices(weights: torch.Tensor, engine: Backpropagation) -> list[dict[int, torch.Tensor]]:
+    """For each delay, the trained and the fixed weights as dense `[pre, post]` matrices."""
+    circuit = engine.circuit
+    delays, of_synapse = np.unique(circuit.delay_steps, return_inverse=True)
+    places = torch.as_tensor(
+        np.array([of_synapse, circuit.sources, circuit.targets]), device=weights.device
+    )
+    empty = weights.new_zeros(len(delays), *circuit.weights.shape[::-1])
+    others = np.setdiff1d(np.arange(circuit.weights.nnz), engine.trained)
+    parts = (engine.trained, weights), (others, weights.new_tensor(circuit.weights.data[others]))
+    stacks = (empty.index_put(tuple(places[:, chosen]), values) for chosen, values in parts)
+    return [dict(zip(delays.tolist(), stack, strict=True)) for stack in stacks]

@@ -1,72 +1,139 @@
-"""Training each model, from one blueprint to one kind of result."""
+"""From a model and a dataset to a network with its readout."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import get_args
+from typing import Any
 
 import numpy as np
 
-from lava_rsnn.backends import load_backend
 from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.progress import Track, untracked
-from lava_rsnn.network.network import Network
-from lava_rsnn.network.readout import Decoder
+from lava_rsnn.network.network import ExternalNetwork, Network
+from lava_rsnn.network.readout import Decoder, Readout
+from lava_rsnn.network.stimuli import as_input
+from lava_rsnn.processes import Circuit
 
-from .blueprint import draw_blueprint
+from .built_in import model_of
 from .fitting import Fit, Handover, fit_readout
-from .settings import NetworkModel, Recipe
-from .unsupervised import draw_plasticity, train_unsupervised
+from .model import Learned, Model, Task
+from .settings import Recipe
 
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    """A network and its accuracy. Only BPRSNN has a `handover`."""
+    """A network and its accuracy.
 
-    network: Network
+    Attributes:
+        network: A `Network` if the model gave a `Circuit`, and otherwise an `ExternalNetwork`.
+        fit: Its readout, and how that does.
+        handover: For BPRSNN, its accuracy in the trainer and in the engine.
+    """
+
+    network: Any
     fit: Fit
     handover: Handover | None = None
 
 
 def train(
-    model: NetworkModel,
+    model: str | Model | Callable[[Task], Any],
     dataset: Dataset,
     recipe: Recipe | None = None,
     seed: int = 0,
     *,
-    after_epoch: Callable[[Network], object] = lambda network: None,
+    circuit: Circuit | None = None,
+    unlabelled: Any = None,
+    name: str | None = None,
+    watch: Callable[[Circuit], object] | None = None,
+    after_epoch: Callable[[Any], object] | None = None,
     track: Track = untracked,
 ) -> Trained:
-    """Train `"hrsnn"`, `"mrsnn"`, `"bprsnn"` or `"frozen"`, and fit its readout.
+    """Train one model on a dataset's training split, and fit its readout.
 
-    Models with the same `seed` start from the same neurons and graph. `after_epoch` is given
-    BPRSNN as it stands after each epoch.
+    Args:
+        model: `"hrsnn"`, `"mrsnn"`, `"bprsnn"`, `"frozen"`, `"slayer"`, `"input"`, or your own.
+        dataset: What to learn from, choose on and test on.
+        recipe: The settings.
+        seed: Models with the same seed start from the same neurons and graph.
+        circuit: Your own network to start from, in place of one drawn from the recipe.
+        unlabelled: More stimuli for STDP and homeostasis, in any form that `Network.run` takes.
+        name: What the network calls its model.
+        watch: Is given the `Circuit` as it learns: every 100 stimuli of STDP, or every epoch.
+        after_epoch: Is given the network, with its own linear layer, after each epoch of descent.
+        track: Shows progress.
+
+    Examples:
+        >>> from lava_rsnn import load_dataset
+        >>> small = Recipe().changed({"network.neurons": 50, "stdp.presentations": 100})
+        >>> train("hrsnn", load_dataset("digits"), small).network
+        Network(hrsnn: 64 inputs, 50 neurons, 10 classes, steps of 4 ms)
     """
-    if model not in get_args(NetworkModel):
-        raise InputError(f"The model is one of {', '.join(get_args(NetworkModel))}, not {model!r}.")
-    recipe = recipe or Recipe()
-    blueprint = draw_blueprint(recipe, dataset, seed)
-    plasticity = handover = None
-    if model == "bprsnn":
-        from .backprop import train_backprop
+    recipe, spikes = recipe or Recipe(), dataset.spikes
+    name = name or (model if isinstance(model, str) else "custom")
+    if watch and recipe.backend != "cpu":
+        raise InputError("Weights can be watched as they learn only on the cpu back end.")
+    if circuit and circuit.n_inputs != spikes.n_channels:
+        raise InputError(
+            f"The circuit has {circuit.n_inputs} inputs, but the data have {spikes.n_channels} "
+            f"channels."
+        )
+    if unlabelled is not None:
+        unlabelled = as_input(unlabelled, spikes.n_channels, spikes.dt_ms or 1, spikes.dt_ms)
 
-        network, handover = train_backprop(blueprint, dataset, recipe, seed, after_epoch, track)
-        circuit = network.circuit
-    else:
-        if model != "frozen":
-            plasticity = draw_plasticity(blueprint, recipe, model == "hrsnn", seed)
-        stimuli = dataset.spikes[dataset.train]
-        circuit = train_unsupervised(blueprint.circuit, plasticity, stimuli, recipe, seed)
+    def report(learned: Learned) -> None:
+        if watch and isinstance(learned.neurons, Circuit):
+            watch(learned.neurons)
+        if after_epoch:
+            after_epoch(assembled(name, learned, task, dataset))
 
-    decoder = Decoder(recipe.readout.windows, blueprint.read)
-    states = decoder.states(dataset.spikes, partial(load_backend(recipe.backend).simulate, circuit))
-    fit = fit_readout(states, dataset)
-    network = Network(model, circuit, decoder, fit.readout, plasticity, dataset.settings)
-    return Trained(network, fit, handover)
+    task = Task(
+        stimuli=spikes[dataset.train],
+        classes=dataset.classes[dataset.train],
+        validation=spikes[dataset.validation],
+        validation_classes=dataset.classes[dataset.validation],
+        recipe=recipe,
+        seed=seed,
+        channel_places=dataset.channel_places,
+        augment=dataset.augmented,
+        unlabelled=unlabelled,
+        start=circuit,
+        track=track,
+        watch=watch,
+        after_epoch=report,
+    )
+    learned = learn_from(task, model)
+    network = assembled(name, learned, task, dataset)
+    fit = fit_readout(partial(network.states, backend=recipe.backend), dataset, track)
+    return Trained(replace(network, readout=fit.readout), fit, learned.handover)
 
 
-def fit_input_control(dataset: Dataset, recipe: Recipe | None = None) -> Fit:
-    """The `input` control: the same decoder and readout on the stimuli, with no network."""
-    decoder = Decoder((recipe or Recipe()).readout.windows, np.arange(dataset.spikes.n_channels))
-    return fit_readout(decoder.states(dataset.spikes), dataset)
+def learn_from(task: Task, model: Any) -> Learned:
+    """Run a model, and check what it returns."""
+    result = model_of(model).fit(task)
+    learned = result if isinstance(result, Learned) else Learned(result)
+    if not (isinstance(learned.neurons, Circuit) or hasattr(learned.neurons, "respond")):
+        found = type(learned.neurons).__name__
+        raise InputError(f"A model returns a Circuit, a Responder or a Learned, not {found}.")
+    return learned
+
+
+def assembled(
+    name: str, learned: Learned, task: Task, dataset: Dataset | None = None
+) -> Network | ExternalNetwork:
+    """The neurons with their decoder, and with their own linear layer if they have one."""
+    neurons, read = learned.neurons, learned.read
+    if read is None:
+        is_shared = isinstance(neurons, Circuit) and neurons.n_neurons == task.circuit.n_neurons
+        read = task.blueprint.read if is_shared else np.arange(neurons.n_neurons)
+    decoder = Decoder(task.recipe.readout.windows, read)
+    readout = learned.readout or Readout(
+        np.zeros((0, decoder.windows * len(read))), np.zeros(0), "none"
+    )
+    readout = replace(readout, classes=dataset.class_names if dataset else None)
+    if isinstance(neurons, Circuit):
+        data = dataset.settings if dataset else None
+        return Network(
+            name, neurons, decoder, readout, learned.plasticity, data, task.stimuli.dt_ms
+        )
+    return ExternalNetwork(name, neurons, decoder, readout, task.stimuli.dt_ms)

@@ -1,24 +1,144 @@
 """A trained network, however it was trained."""
 
 import os
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import ArrayLike
 
 from lava_rsnn.analysis import Layers, Traces, Wiring, five_layers
-from lava_rsnn.backends import BackendName, load_backend
 from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.datasets.settings import DataSettings
-from lava_rsnn.processes import Circuit, Plasticity, Spikes
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.processes import Circuit, Plasticity, Spikes, simulate
 
-from .readout import Decoder, Readout
+from .backends import load_backend
+from .file import read_network_file, write_network_file
+from .readout import Decoder, Readout, read_out_wiring
+from .stimuli import as_input, as_traces
 
 
-@dataclass(frozen=True, eq=False)
-class Network:
-    """A circuit, and what turns its spikes into a class.
+class Responder(Protocol):
+    """Neurons that run outside the engine, such as a torch module."""
+
+    n_inputs: int
+    n_neurons: int
+    dt_ms: float
+
+    def respond(self, stimuli: Spikes) -> Spikes:
+        """The spikes of each neuron, with as many steps as each stimulus has."""
+
+    def weights(self) -> tuple[Any, Any] | None:
+        """The recurrent and the input weights, `[post, pre]`, if layers are to be found."""
+
+
+class SpikingClassifier(ABC):
+    """Spiking neurons, and what turns their spikes into a class.
+
+    Every method takes stimuli as `Spikes`, as `Traces`, or as an array or tensor of spike counts of
+    shape (trial, step, channel), whose step is that of the training data.
+    """
+
+    model: str
+    decoder: Decoder
+    readout: Readout
+    input_dt_ms: float | None
+
+    @property
+    @abstractmethod
+    def _dynamics(self) -> Circuit | Responder: ...
+
+    @abstractmethod
+    def _respond(self, stimuli: Spikes, backend: str) -> Spikes: ...
+
+    @abstractmethod
+    def _weights(self) -> tuple[Any, Any] | None: ...
+
+    @property
+    def classes(self) -> np.ndarray | None:
+        """The label that each class number stands for, if known."""
+        return self.readout.classes
+
+    def run(self, stimuli: Any, backend: str = "cpu") -> Spikes:
+        """The spikes that each stimulus evokes, from rest and without learning."""
+        return self._respond(self._input(stimuli), backend)
+
+    def states(self, stimuli: Any, backend: str = "cpu") -> np.ndarray:
+        """What the readout sees of each stimulus, of shape (stimulus, window × neuron)."""
+        return self.decoder.states(self._input(stimuli), partial(self._respond, backend=backend))
+
+    def predict(self, stimuli: Any, backend: str = "cpu") -> np.ndarray:
+        """The class number of each stimulus: its place in `classes`."""
+        return (
+            self.readout.for_stimuli(stimuli).scores(self.states(stimuli, backend)).argmax(axis=1)
+        )
+
+    def classify(self, stimuli: Any, backend: str = "cpu") -> np.ndarray:
+        """The label of each stimulus, as the training data had them."""
+        classes = self.readout.for_stimuli(stimuli).classes
+        if classes is None:
+            raise InputError("This network does not name its classes: call `with_classes` first.")
+        return classes[self.predict(stimuli, backend)]
+
+    def record(
+        self, dataset: Dataset | Any, stimuli: np.ndarray | None = None, backend: str = "cpu"
+    ) -> Traces:
+        """The response as `Traces`, with the labels, the ids and the graph.
+
+        Shorter stimuli are followed by silence, so that every trial is observed for as long.
+
+        Args:
+            dataset: A `Dataset`, or the stimuli themselves.
+            stimuli: The numbers of those to present. By default a dataset's test split, or all.
+            backend: `"cpu"`, `"lava"` or `"cuda"`.
+        """
+        if isinstance(dataset, Dataset):
+            spikes, chosen, about = dataset.spikes, dataset.test, (dataset.labels, dataset.ids)
+        else:
+            spikes = self._input(dataset)
+            chosen = np.arange(len(spikes))
+            about = getattr(dataset, "labels", None), getattr(dataset, "stimulus_ids", None)  # type: ignore[assignment]
+        chosen = chosen if stimuli is None else stimuli
+        shown, dt_ms = self._input(spikes[chosen]), self._dynamics.dt_ms
+        labels, ids = (None if each is None else each[chosen] for each in about)
+        response = self._respond(shown.rebinned(dt_ms, shown.longest), backend)
+        return as_traces(response, dt_ms, labels, ids, self._wiring())
+
+    @property
+    def wiring(self) -> Wiring:
+        """The graph that `five_layers` reads, with each neuron's input and readout strength."""
+        if (wiring := self._wiring()) is None:
+            raise InputError(f"The model {self.model} gives no weights to find layers in.")
+        return wiring
+
+    def layers(self, synapse_share: float | None = None) -> Layers:
+        """The network read as five layers, from that share of its strongest synapses.
+
+        Neurons that never fired for the readout's training stimuli are in no layer.
+        """
+        return five_layers(self.wiring, synapse_share=synapse_share)
+
+    def _wiring(self) -> Wiring | None:
+        weights = self._weights()
+        return weights and read_out_wiring(*weights, self.decoder, self.readout)
+
+    def _input(self, stimuli: Any) -> Spikes:
+        return as_input(stimuli, self._dynamics.n_inputs, self._dynamics.dt_ms, self.input_dt_ms)
+
+    def __repr__(self) -> str:
+        neurons = self._dynamics
+        return (
+            f"{type(self).__name__}({self.model}: {neurons.n_inputs} inputs, {neurons.n_neurons} "
+            f"neurons, {len(self.readout.bias)} classes, steps of {neurons.dt_ms:g} ms)"
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network(SpikingClassifier):
+    """A circuit and its readout. It runs on every back end, and can be saved and exported.
 
     Attributes:
         model: How it was trained, such as `"hrsnn"`.
@@ -27,6 +147,7 @@ class Network:
         readout: From a state to class scores.
         plasticity: The STDP that it learned by, if any.
         data: What it was trained on, if known.
+        input_dt_ms: The step of those data. If unknown, a stimulus's steps are the circuit's.
     """
 
     model: str
@@ -35,78 +156,60 @@ class Network:
     readout: Readout
     plasticity: Plasticity | None = None
     data: DataSettings | None = None
+    input_dt_ms: float | None = None
 
-    def run(self, stimuli: Spikes, backend: BackendName = "cpu") -> Spikes:
-        """The spikes that each stimulus evokes, from rest and without learning."""
-        return load_backend(backend).simulate(self.circuit, stimuli)
+    def voltages(self, stimuli: Any) -> np.ndarray:
+        """Each neuron's voltage before any reset, of shape (stimulus, step, neuron).
 
-    def states(self, stimuli: Spikes, backend: BackendName = "cpu") -> np.ndarray:
-        """What the readout sees of each stimulus."""
-        return self.decoder.states(stimuli, partial(self.run, backend=backend))
+        It is NaN after the end of a shorter stimulus.
+        """
+        stimuli, neurons = self._input(stimuli), self.circuit.neurons
+        margins = np.full((len(stimuli), stimuli.longest, len(neurons)), np.nan, np.float32)
+        simulate(self.circuit, stimuli, margins)
+        margins += neurons.threshold.astype(np.float32)
+        np.copyto(margins, neurons.reset, where=np.isneginf(margins), casting="same_kind")
+        return margins
 
-    def predict(self, stimuli: Spikes, backend: BackendName = "cpu") -> np.ndarray:
-        """The class number of each stimulus."""
-        return self.readout.scores(self.states(stimuli, backend)).argmax(axis=1)
-
-    def record(
-        self, dataset: Dataset, stimuli: np.ndarray | None = None, backend: BackendName = "cpu"
-    ) -> Traces:
-        """Traces for the numbered `stimuli`, by default the test split, with labels and graph."""
-        stimuli = dataset.test if stimuli is None else stimuli
-        return as_traces(
-            self.run(dataset.spikes[stimuli], backend),
-            self.circuit.dt_ms,
-            labels=dataset.labels[stimuli],
-            stimulus_ids=dataset.ids[stimuli],
-            wiring=self.wiring,
-        )
-
-    @property
-    def wiring(self) -> Wiring:
-        """The graph that `five_layers` reads, with each neuron's input and readout strength."""
-        circuit, read = self.circuit, self.decoder.neurons
-        # A weight means more to a neuron with a low threshold, or a current that lasts.
-        constants = circuit.neurons.constants(circuit.dt_ms)
-        effect = 1 / ((constants.threshold - constants.reset) * (1 - constants.synapse_decay))
-        decoding = np.zeros(circuit.n_neurons)
-        decoding[read] = np.linalg.norm(self.readout.weights.reshape(-1, len(read)), axis=0)
-        return Wiring(
-            sparse.csr_array(circuit.recurrent_weights.multiply(effect[:, None])),
-            encoding=np.sqrt(circuit.input_weights.power(2).sum(axis=1)).ravel() * effect,
-            decoding=decoding,
-        )
-
-    def layers(self, synapse_share: float | None = None) -> Layers:
-        """The network read as five layers, from that share of its strongest synapses."""
-        wiring = self.wiring
-        return five_layers(
-            wiring.weights, wiring.encoding, wiring.decoding, synapse_share=synapse_share
-        )
+    def with_classes(self, labels: ArrayLike) -> "Network":
+        """The same network, told the labels that it was trained on."""
+        return replace(self, readout=self.readout.named(labels))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a network file, which `read_network` opens."""
-        from .file import write_network
+        write_network_file(vars(self), path)
 
-        write_network(self, path)
+    @property
+    def _dynamics(self) -> Circuit:
+        return self.circuit
+
+    def _respond(self, stimuli: Spikes, backend: str) -> Spikes:
+        return load_backend(backend).simulate(self.circuit, stimuli)
+
+    def _weights(self) -> tuple[Any, Any]:
+        return self.circuit.recurrent_weights, self.circuit.input_weights
 
 
-def as_traces(
-    spikes: Spikes,
-    dt_ms: float = 1.0,
-    labels: np.ndarray | None = None,
-    stimulus_ids: np.ndarray | None = None,
-    wiring: Wiring | None = None,
-) -> Traces:
-    """The engine's spikes as `Traces`, over the window of the longest trial."""
-    trial, step, neuron = spikes.events()
-    return Traces.from_events(
-        trial,
-        neuron,
-        step * dt_ms,
-        n_trials=len(spikes),
-        n_neurons=spikes.n_channels,
-        duration_ms=spikes.n_steps.max(initial=0) * dt_ms,
-        labels=labels,
-        stimulus_ids=stimulus_ids,
-        wiring=wiring,
-    )
+@dataclass(frozen=True, eq=False, repr=False)
+class ExternalNetwork(SpikingClassifier):
+    """A `Responder` and its readout. It runs where the responder does, whatever the back end."""
+
+    model: str
+    responder: Responder
+    decoder: Decoder
+    readout: Readout
+    input_dt_ms: float | None = None
+
+    @property
+    def _dynamics(self) -> Responder:
+        return self.responder
+
+    def _respond(self, stimuli: Spikes, backend: str) -> Spikes:
+        return self.responder.respond(stimuli)
+
+    def _weights(self) -> tuple[Any, Any] | None:
+        return self.responder.weights()
+
+
+def read_network(path: str | os.PathLike[str]) -> Network:
+    """Open a file written by `Network.save` or by a study, in this or any earlier format."""
+    return Network(**read_network_file(path))

@@ -1,12 +1,14 @@
 """From spikes to a class: the decoder, and the linear readout."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from lava_rsnn.analysis import states_from_counts
+from lava_rsnn.analysis import Wiring, states_from_counts
+from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.processes import Spikes
 
 _STIMULI_AT_ONCE = 2048
@@ -36,7 +38,7 @@ class Decoder:
             counts = respond(stimuli[batch]).window_counts(self.windows)[:, :, self.neurons]
             n_steps = stimuli.n_steps[batch, None, None]
             states[batch] = states_from_counts(counts, n_steps) if self.root else counts / n_steps
-        return states.reshape(len(stimuli), -1)
+        return states.reshape(len(stimuli), self.windows * len(self.neurons))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +49,16 @@ class Readout:
         weights: Of shape (class, window × neuron).
         bias: One value a class.
         kind: How it was fitted, in words.
+        classes: The label of each row, if known.
+        text_order: Whether the rows are in the order of their unknown labels sorted as text, with
+            10 before 2, as in files of format version 1.
     """
 
     weights: np.ndarray
     bias: np.ndarray
     kind: str
+    classes: np.ndarray | None = None
+    text_order: bool = False
 
     def scores(self, states: np.ndarray) -> np.ndarray:
         """Of shape (stimulus, class). The highest is the prediction."""
@@ -60,9 +67,41 @@ class Readout:
     def accuracy(self, states: np.ndarray, classes: np.ndarray) -> float:
         return accuracy(self.scores(states), classes)
 
+    def named(self, labels: ArrayLike) -> "Readout":
+        """With these labels for its classes, and its rows in their order."""
+        classes = np.unique(labels)
+        if len(classes) != len(self.bias):
+            raise InputError(
+                f"The network tells {len(self.bias)} classes apart, but there are {len(classes)}."
+            )
+        rows = np.argsort(np.argsort(classes.astype(str))) if self.text_order else slice(None)
+        return Readout(self.weights[rows], self.bias[rows], self.kind, classes)
 
-def stored_readout(decoder: Decoder, readout: Readout) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The arrays and the scalars that stand for the two in any file."""
+    def for_stimuli(self, stimuli: object) -> "Readout":
+        """If it is in text order, named after the dataset that the stimuli are from."""
+        classes = getattr(stimuli, "class_names", ())
+        return self.named(classes) if self.text_order and len(classes) == len(self.bias) else self
+
+    def by_neuron(self, decoder: Decoder, n_neurons: int) -> np.ndarray:
+        """The weights as a matrix of shape (class × window, neuron)."""
+        weights = np.zeros((len(self.bias) * decoder.windows, n_neurons))
+        weights[:, decoder.neurons] = self.weights.reshape(-1, len(decoder.neurons))
+        return weights
+
+
+def read_out_wiring(recurrent: Any, from_input: Any, decoder: Decoder, readout: Readout) -> Wiring:
+    """The graph of a network. A fitted readout gives a neuron that never fired weights of 0."""
+    weights = readout.by_neuron(decoder, recurrent.shape[0])
+    live = np.ones(recurrent.shape[0], bool)
+    if decoder.root and weights.any():
+        live[decoder.neurons] = weights[:, decoder.neurons].any(axis=0)
+    return replace(Wiring.from_weights(recurrent, from_input, weights), live=live)
+
+
+def stored_readout(
+    decoder: Decoder, readout: Readout, input_dt_ms: float | None = None
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The arrays and the scalars that stand for these in any file."""
     arrays = {
         "decoder_neurons": decoder.neurons,
         "readout_weights": readout.weights,
@@ -72,7 +111,11 @@ def stored_readout(decoder: Decoder, readout: Readout) -> tuple[dict[str, Any], 
         "decoder_windows": decoder.windows,
         "decoder_root": decoder.root,
         "readout_kind": readout.kind,
+        "text_order": readout.text_order,
+        "input_dt_ms": input_dt_ms or 0.0,
     }
+    if readout.classes is not None:
+        arrays["classes"] = readout.classes
     return arrays, scalars
 
 
@@ -81,8 +124,19 @@ def restored_readout(stored: Mapping[str, Any]) -> tuple[Decoder, Readout]:
     root = bool(stored.get("decoder_root", True))
     return (
         Decoder(int(stored["decoder_windows"]), stored["decoder_neurons"], root),
-        Readout(stored["readout_weights"], stored["readout_bias"], stored["readout_kind"]),
+        Readout(
+            stored["readout_weights"],
+            stored["readout_bias"],
+            stored["readout_kind"],
+            stored.get("classes"),
+            bool(stored.get("text_order", root)),
+        ),
     )
+
+
+def restored_input_step(stored: Mapping[str, Any]) -> float | None:
+    """In version 1, every network that was trained here had steps of 1 ms."""
+    return float(stored.get("input_dt_ms", stored.get("decoder_root", True))) or None
 
 
 def accuracy(scores: np.ndarray, classes: np.ndarray) -> float:

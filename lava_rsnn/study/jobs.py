@@ -17,8 +17,7 @@ from lava_rsnn.foundation.storage import read_arrays, write_arrays
 from lava_rsnn.models.fitting import Fit, Handover
 from lava_rsnn.models.settings import Model, Recipe
 from lava_rsnn.models.training import fit_input_control, train
-from lava_rsnn.network.file import read_network
-from lava_rsnn.network.network import Network
+from lava_rsnn.network.network import Network, read_network
 
 Split = Literal["validation", "test"]
 

@@ -10,7 +10,9 @@ from pydantic import Field, field_validator, model_validator
 from lava_rsnn.datasets.settings import DataSettings
 from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.options import Section, with_changes
-from lava_rsnn.models.settings import Model, Recipe
+from lava_rsnn.models.settings import Recipe
+from typing import Literal
+Model = Literal["hrsnn", "mrsnn", "bprsnn", "frozen", "input"]
 
 
 class AnalysisSettings(Section):

@@ -38,7 +38,7 @@ def check_gpu() -> None:
 
 def simulate_on_gpu(circuit: Circuit, stimuli: Spikes) -> Spikes:
     """`simulate`, with many stimuli at once and a block of threads for each."""
-    circuit.check_input(stimuli)
+    stimuli = circuit.as_input(stimuli)
     check_gpu()
     prepared = _to_device(PreparedCircuit.of(circuit))
     batches = stimuli.batches(_batch_size(circuit, stimuli))
@@ -52,7 +52,7 @@ def learn_on_gpu(
     homeostasis: Homeostasis | None = None,
 ) -> tuple[Circuit, Spikes]:
     """`learn`, in one block of threads, because each stimulus needs the last one's weights."""
-    circuit.check_input(stimuli)
+    stimuli = circuit.as_input(stimuli)
     check_gpu()
     prepared = _to_device(PreparedCircuit.of(circuit, plasticity))
     learning = _to_device(Learning.of(circuit, plasticity, homeostasis))
@@ -65,8 +65,14 @@ def learn_on_gpu(
     return after_learning(circuit, plasticity, weight, homeostasis, threshold), response
 
 
+def _depth(circuit: Circuit) -> int:
+    """How many steps of the neurons' own spikes have to be remembered."""
+    return 1 + int(circuit.delay_steps[circuit.weights.indptr[circuit.n_inputs] :].max(initial=0))
+
+
 def _batch_size(circuit: Circuit, stimuli: Spikes) -> int:
-    state, record = 24 * circuit.n_neurons, stimuli.longest * (circuit.n_neurons // 8 + 24)
+    state = (22 + 2 * _depth(circuit)) * circuit.n_neurons
+    record = stimuli.longest * (circuit.n_neurons // 8 + 24)
     return max(1, _BYTES_PER_LAUNCH // (state + record + 2 * int(stimuli.totals.max(initial=0))))
 
 
@@ -78,9 +84,9 @@ def _present(
 
     from . import cuda_kernels as kernels
 
-    n = circuit.n_neurons
+    n, depth = circuit.n_neurons, _depth(circuit)
     one_state = NeuronState.at_rest(circuit.neurons.constants(circuit.dt_ms))
-    responses = [Spikes.from_raster(np.zeros((0, 0, n)))]
+    responses = [Spikes.from_raster(np.zeros((0, 0, n)), circuit.dt_ms)]
     for batch in batches:
         kernel, blocks = (kernels.learn, 1) if learning else (kernels.simulate, len(batch))
         steps = int(batch.n_steps.sum())
@@ -88,7 +94,7 @@ def _present(
         record: Any = kernels.Record(
             counts=cuda.to_device(np.zeros(steps, np.int32)),
             bits=cuda.device_array((steps, -(-n // 8)), np.uint8),
-            latest=cuda.device_array((blocks, n), np.uint16),
+            latest=cuda.device_array((blocks, depth, n), np.uint16),
         )
         inputs = tuple(map(cuda.to_device, Spikes.concatenate([batch]).arrays))
         with warnings.catch_warnings():

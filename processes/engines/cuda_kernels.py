@@ -1,4 +1,4 @@
-"""The CUDA kernels. One block of threads runs a whole stimulus, or a whole lesson of many.
+"""The CUDA kernels. One block of threads runs a whole stimulus, or a whole sequence of them.
 
 A step has the phases of `stepping`, with a barrier after each. Within a phase, each value has one
 writer and no other reader, or else is only added to, atomically. Every thread of a block takes the
@@ -7,7 +7,7 @@ leaves the size of a network free of the limit on shared memory.
 """
 
 # numba-cuda annotates its intrinsics as the compiler sees them, not as kernels call them.
-# mypy: disable-error-code="arg-type, attr-defined, call-arg, call-overload, operator"
+# mypy: disable-error-code="arg-type, attr-defined, call-arg, call-overload, index, operator"
 
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -32,7 +32,7 @@ from ..stdp import add_spike, move_to_bound, pairing_share
 from .normalisation import rescale_factor, rescale_synapse
 from .plastic_synapses import Branch, PlasticSynapses
 from .prepared import Learning, PreparedCircuit
-from .synapses import Synapses
+from .synapses import Bundles, Synapses, steps_ago
 
 # A team of threads shares one spike's synapses. 256 threads fit in a block however many registers
 # each takes. The simulator spends a Python thread on each, so it gets two teams of two.
@@ -55,7 +55,7 @@ class Record(NamedTuple):
 
     counts: np.ndarray  # The number of spikes in each step. It starts at 0.
     bits: np.ndarray  # (step, octet): one bit a neuron.
-    latest: np.ndarray  # (block, neuron): the last step's spikes, in no order.
+    latest: np.ndarray  # (block, step, neuron): a ring of the last steps' spikes, in no order.
 
 
 @_kernel
@@ -63,16 +63,15 @@ def simulate(
     prepared: PreparedCircuit, states: NeuronState, stimuli: tuple, record: Record
 ) -> None:
     """Each block responds to one stimulus, in its own row of `states`."""
-    first_step, n_steps, offsets, channel = stimuli
+    first_step, n_steps, _, _ = stimuli
     trial, state = cuda.blockIdx.x, _own_state(states)
-    fired = record.latest[trial][:0]
     _return_to_rest(prepared, state)
     for step in range(n_steps[trial]):
-        row = first_step[trial] + step
-        _deliver(prepared.synapses, channel[offsets[row] : offsets[row + 1]], 0, state.arriving)
-        _deliver(prepared.synapses, fired, prepared.n_inputs, state.arriving)
+        for bundle in range(len(prepared.bundles.delay)):
+            spiking = _reaching(prepared.bundles, bundle, stimuli, record, trial, step)
+            _deliver(prepared.synapses, spiking, prepared.bundles.first[bundle], state.arriving)
         cuda.syncthreads()
-        fired = record.latest[trial][: _fire(prepared, state, step, record, row)]
+        _fire(prepared, state, step, record, first_step[trial] + step)
 
 
 @_kernel
@@ -84,22 +83,20 @@ def learn(
     learning: Learning,
 ) -> None:
     """One block responds to all the stimuli, in order."""
-    first_step, n_steps, offsets, channel = stimuli
-    state, plastic = _own_state(states), learning.synapses
+    first_step, n_steps, _, _ = stimuli
+    state, plastic, bundles = _own_state(states), learning.synapses, prepared.bundles
     for trial in range(len(n_steps)):
-        fired = record.latest[0][:0]
         _return_to_rest(prepared, state)
         for step in range(n_steps[trial]):
-            row = first_step[trial] + step
-            inputs = channel[offsets[row] : offsets[row + 1]]
-            _deliver(prepared.synapses, inputs, 0, state.arriving)
-            _deliver(prepared.synapses, fired, prepared.n_inputs, state.arriving)
-            _transmit(plastic, inputs, 0, step, state.arriving)
-            _transmit(plastic, fired, prepared.n_inputs, step, state.arriving)
+            for bundle in range(len(bundles.delay)):
+                spiking = _reaching(bundles, bundle, stimuli, record, trial, step)
+                _deliver(prepared.synapses, spiking, bundles.first[bundle], state.arriving)
+                _transmit(plastic, spiking, bundles.first[bundle], step, state.arriving)
             cuda.syncthreads()
-            _note_spikes(plastic.depression, inputs, 0, step)
-            _note_spikes(plastic.depression, fired, prepared.n_inputs, step)
-            fired = record.latest[0][: _fire(prepared, state, step, record, row)]
+            for bundle in range(len(bundles.delay)):
+                spiking = _reaching(bundles, bundle, stimuli, record, trial, step)
+                _note_spikes(plastic.depression, spiking, bundles.first[bundle], step)
+            fired = _fire(prepared, state, step, record, first_step[trial] + step)
             _potentiate(plastic, fired, step)
             cuda.syncthreads()
             _note_spikes(plastic.potentiation, fired, 0, step)
@@ -152,6 +149,20 @@ def _return_to_rest(prepared: PreparedCircuit, state: NeuronState) -> None:
 
 
 @device
+def _reaching(
+    bundles: Bundles, bundle: int, stimuli: tuple, record: Record, trial: int, step: int
+) -> np.ndarray:
+    """The spikes that reach a bundle in this step."""
+    first_step, _, offsets, channel = stimuli
+    first, delay = first_step[trial], bundles.delay[bundle]
+    if bundle < bundles.n_input:
+        return channel[steps_ago(offsets[first : first + step + 2], delay)]
+    sent = step - 1 - delay
+    count = record.counts[first + sent] if sent >= 0 else 0
+    return record.latest[cuda.blockIdx.x, max(sent, 0) % record.latest.shape[1]][:count]
+
+
+@device
 def _deliver(synapses: Synapses, spiking: np.ndarray, first: int, arriving: np.ndarray) -> None:
     for channel in spiking:
         for k in _my_synapses(synapses.start, first + np.int64(channel)):
@@ -161,9 +172,10 @@ def _deliver(synapses: Synapses, spiking: np.ndarray, first: int, arriving: np.n
 @device
 def _fire(
     prepared: PreparedCircuit, state: NeuronState, step: int, record: Record, row: int
-) -> int:
-    """Integrate what has arrived, let the groups compete, and record and count who fires."""
-    count, latest = len(state.voltage), record.latest[cuda.blockIdx.x]
+) -> np.ndarray:
+    """Integrate what has arrived, let the groups compete, and record and list who fires."""
+    count = len(state.voltage)
+    latest = record.latest[cuda.blockIdx.x, step % record.latest.shape[1]]
     for i in _my_share(count):
         drive_neuron(prepared.constants, state, i)
         integrate_neuron(prepared.constants, state, i, step)
@@ -179,7 +191,7 @@ def _fire(
         for i in range(8 * octet, min(8 * octet + 8, count)):
             bits |= int(state.last_spike[i] == step) << (i % 8)
         record.bits[row, octet] = bits
-    return record.counts[row]
+    return latest[: record.counts[row]]
 
 
 @device

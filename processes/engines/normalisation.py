@@ -7,7 +7,7 @@ from numba.extending import register_jitable
 
 from lava_rsnn.foundation.compiling import kernel
 
-from ..circuit import Circuit, Plasticity
+from ..circuit import Circuit
 from .plastic_synapses import PlasticSynapses
 
 
@@ -22,8 +22,7 @@ class Normalisation(NamedTuple):
     total: np.ndarray  # Scratch space.
 
     @classmethod
-    def of(cls, circuit: Circuit, plasticity: Plasticity) -> "Normalisation":
-        synapses = plasticity.synapses[: None if plasticity.normalise else 0]
+    def of(cls, circuit: Circuit, synapses: np.ndarray) -> "Normalisation":
         recurrent = synapses >= circuit.weights.indptr[circuit.n_inputs]
         pool = 2 * circuit.targets[synapses] + recurrent
         budget = np.zeros(2 * circuit.n_neurons)

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from lava_rsnn.foundation.compiling import inlined, kernel
 
+from ..circuit import Circuit
 from ..lif import NEVER
 from ..stdp import STDP, add_spike, halvings_per_step, move_to_bound, pairing_share
 from .synapses import Synapses
@@ -52,16 +53,15 @@ class PlasticSynapses(NamedTuple):
         return self.padded_weight[:-LANES]
 
     @classmethod
-    def of(
-        cls, weights: sparse.csc_array, chosen: np.ndarray, rule: STDP, dt_ms: float
-    ) -> "PlasticSynapses":
-        """The entries `chosen` of a `[post, pre]` matrix, which follow `rule`."""
-        start, target, weight = Synapses.of(weights, chosen)
+    def of(cls, circuit: Circuit, chosen: np.ndarray, rule: STDP) -> "PlasticSynapses":
+        """The synapses `chosen`, in `stored_order`, which follow `rule`."""
+        start, target, weight = Synapses.of(circuit, chosen)
+        shape, dt_ms = (circuit.n_neurons, len(start) - 1), circuit.dt_ms
         w_min, w_max = rule.w_min.astype(np.float32), rule.w_max.astype(np.float32)
         if np.any((weight < w_min) | (weight > w_max)):
             raise ValueError("Plastic weights must start between w_min and w_max.")
         numbers = np.arange(len(chosen), dtype=np.uint32)
-        by_source = sparse.csc_array((numbers, target, start.astype(np.int64)), weights.shape)
+        by_source = sparse.csc_array((numbers, target, start.astype(np.int64)), shape)
         by_target = by_source.tocsr()
         order = by_target.data.astype(np.intp)
         position = np.empty_like(numbers)
@@ -105,7 +105,7 @@ def _padded(values: np.ndarray) -> np.ndarray:
 def transmit(
     synapses: PlasticSynapses, spiking: np.ndarray, first: int, step: int, arriving: np.ndarray
 ) -> None:
-    """Deliver the spikes of the sources `first + spiking`, then depress their synapses."""
+    """Deliver the spikes of the rows `first + spiking`, then depress their synapses."""
     weight, branch, other = synapses
     for n, channel in enumerate(spiking):
         if n + 1 < len(spiking):

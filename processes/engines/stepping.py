@@ -1,4 +1,4 @@
-"""One time step of a layer on the CPU, in the order that every back end keeps.
+"""One time step of a circuit on the CPU, in the order that every back end keeps.
 
 Spikes arrive and depress their synapses; the neurons integrate; those at threshold compete; the
 winners fire and potentiate their synapses.
@@ -12,9 +12,9 @@ from ..competition import compete
 from ..homeostasis import adapt_thresholds
 from ..lif import NeuronState, advance, fire, note_margins, return_to_rest
 from .normalisation import normalise
-from .plastic_synapses import forget_spikes, potentiate, transmit
+from .plastic_synapses import PlasticSynapses, forget_spikes, potentiate, transmit
 from .prepared import Learning, PreparedCircuit
-from .synapses import deliver
+from .synapses import Bundles, History, deliver, steps_ago
 
 
 @kernel
@@ -22,18 +22,21 @@ def fixed_step(
     prepared: PreparedCircuit,
     state: NeuronState,
     step: int,
-    inputs: np.ndarray,
-    fired: np.ndarray,
+    inputs: History,
+    fired: History,
     firing: np.ndarray,
     margins: np.ndarray | None,
 ) -> int:
-    """Take the spikes of `inputs` and those `fired` in the last step. List and count the new ones.
+    """Take the `inputs` up to this step and the spikes `fired` before it. List and count new ones.
 
-    They go into `firing`, which needs room for 8 more than there are neurons, and may overlap
-    `fired`. `margins` is filled as `simulate` describes.
+    They go into `firing`, which needs room for 8 more than there are neurons. `margins` is filled
+    as `simulate` describes.
     """
-    deliver(prepared.synapses, inputs, np.int64(0), state.arriving)
-    deliver(prepared.synapses, fired, prepared.n_inputs, state.arriving)
+    delay, first, n_input = prepared.bundles
+    for bundle in range(len(delay)):
+        offsets, channel = inputs if bundle < n_input else fired
+        spiking = channel[steps_ago(offsets, delay[bundle])]
+        deliver(prepared.synapses, spiking, first[bundle], state.arriving)
     crossing = firing[: advance(prepared.constants, state, step, firing)]
     if margins is not None:
         note_margins(prepared.constants, state, step, margins)
@@ -48,18 +51,34 @@ def learning_step(
     learning: Learning,
     state: NeuronState,
     step: int,
-    inputs: np.ndarray,
-    fired: np.ndarray,
+    inputs: History,
+    fired: History,
     firing: np.ndarray,
 ) -> int:
     """`fixed_step`, with the plastic synapses too."""
-    transmit(learning.synapses, inputs, np.int64(0), step, state.arriving)
-    transmit(learning.synapses, fired, prepared.n_inputs, step, state.arriving)
+    transmit_bundles(prepared.bundles, learning.synapses, step, inputs, fired, state.arriving)
     count = fixed_step(prepared, state, step, inputs, fired, firing, None)
     potentiate(learning.synapses, firing[:count], step)
     for i in firing[:count]:
         learning.counts[i] += 1
     return count
+
+
+@kernel
+def transmit_bundles(
+    bundles: Bundles,
+    synapses: PlasticSynapses,
+    step: int,
+    inputs: History,
+    fired: History,
+    arriving: np.ndarray,
+) -> None:
+    """Deliver the spikes that reach plastic synapses in this step, and depress those."""
+    delay, first, n_input = bundles
+    for bundle in range(len(delay)):
+        offsets, channel = inputs if bundle < n_input else fired
+        spiking = channel[steps_ago(offsets, delay[bundle])]
+        transmit(synapses, spiking, first[bundle], step, arriving)
 
 
 @kernel

@@ -1,18 +1,74 @@
-"""Delivering spikes through synapses that are stored by source."""
+"""Delivering spikes through synapses that are stored by delay, and then by source.
+
+The input synapses of one delay are a *bundle*, and so are the recurrent ones. A bundle of delay d
+is given the spikes of d steps ago, and from there on acts like synapses without delay. So nothing
+else, be it delivery, STDP or the gradient, has to know of delays.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from numba.extending import register_jitable
 
 from lava_rsnn.foundation.compiling import inlined, kernel
 
-from ..spikes import MAX_CHANNELS
+from ..circuit import Circuit
 from .vectors import LANES, prefetch
 
 
+class Bundles(NamedTuple):
+    """The input's bundles, then the recurrent ones. Each has a row for each of its sources."""
+
+    delay: np.ndarray
+    first: np.ndarray  # Each bundle's first row, and then the number of rows.
+    n_input: int
+
+    @classmethod
+    def of(cls, circuit: Circuit) -> "Bundles":
+        parts = np.split(circuit.delay_steps, [circuit.weights.indptr[circuit.n_inputs]])
+        delays = [np.flatnonzero(np.bincount(part)) if len(part) else [0] for part in parts]
+        sizes = np.repeat([circuit.n_inputs, circuit.n_neurons], list(map(len, delays)))
+        return cls(np.concatenate(delays), np.append(0, sizes.cumsum()), len(delays[0]))
+
+    @property
+    def depth(self) -> int:
+        """How many steps of spikes have to be remembered."""
+        return int(self.delay.max()) + 1
+
+    def rows(self, circuit: Circuit) -> np.ndarray:
+        """The row of each of the circuit's synapses."""
+        source = circuit.sources
+        if len(self.delay) == 2:
+            return source
+        recurrent = source >= circuit.n_inputs
+        keys = self.delay + self.depth * (np.arange(len(self.delay)) >= self.n_input)
+        bundle = np.searchsorted(keys, circuit.delay_steps + self.depth * recurrent)
+        return self.first[bundle] + source - circuit.n_inputs * recurrent
+
+
+class History(NamedTuple):
+    """The spikes of a stimulus so far, as in `Spikes`. The last row is the latest step."""
+
+    offsets: np.ndarray
+    channel: np.ndarray
+
+
+@register_jitable(forceinline=True)
+def steps_ago(offsets: np.ndarray, delay: int) -> slice:
+    """Where a `History` has the spikes of `delay` steps before its latest, if it goes that far."""
+    end = len(offsets) - 1 - delay
+    return slice(offsets[max(end - 1, 0)], offsets[max(end, 0)])
+
+
+def stored_order(circuit: Circuit, synapses: np.ndarray) -> np.ndarray | slice:
+    """What puts these sorted synapse numbers in the order of their rows."""
+    if circuit.delays_ms is None:
+        return slice(None)
+    return np.argsort(Bundles.of(circuit).rows(circuit)[synapses], kind="stable")
+
+
 class Synapses(NamedTuple):
-    """The synapses of source `j` are `start[j]:start[j + 1]`.
+    """The synapses of row `j` are `start[j]:start[j + 1]`.
 
     Indices are unsigned throughout the kernels, which spares Numba's check for negative ones.
     """
@@ -22,24 +78,22 @@ class Synapses(NamedTuple):
     weight: np.ndarray
 
     @classmethod
-    def of(cls, weights: sparse.csc_array, chosen: np.ndarray | None = None) -> "Synapses":
-        """A copy of a `[post, pre]` matrix, or of its entries with the sorted numbers `chosen`."""
-        if weights.shape[0] > MAX_CHANNELS:
-            raise ValueError(f"Synapses end on {MAX_CHANNELS:,} neurons at most.")
-        if not weights.has_canonical_format:
+    def of(cls, circuit: Circuit, numbers: np.ndarray) -> "Synapses":
+        """A copy of some of the circuit's synapses, whose `numbers` are in `stored_order`."""
+        if not circuit.weights.has_canonical_format:
             raise ValueError("Each synapse must be stored once, in order: call sum_duplicates().")
-        start = weights.indptr if chosen is None else np.searchsorted(chosen, weights.indptr)
-        entries = slice(None) if chosen is None else chosen
+        bundles = Bundles.of(circuit)
+        start = np.searchsorted(bundles.rows(circuit)[numbers], np.arange(bundles.first[-1] + 1))
         return cls(
             start.astype(np.uint64),
-            weights.indices[entries].astype(np.uint16),
-            weights.data[entries].astype(np.float32),
+            circuit.targets[numbers].astype(np.uint16),
+            circuit.weights.data[numbers].astype(np.float32),
         )
 
 
 @kernel
 def deliver(synapses: Synapses, spiking: np.ndarray, first: int, arriving: np.ndarray) -> None:
-    """Add the weights of the sources `first + spiking` to what is `arriving` at their targets."""
+    """Add the weights of the rows `first + spiking` to what is `arriving` at their targets."""
     start, target, weight = synapses
     for n, channel in enumerate(spiking):
         if n + 1 < len(spiking):

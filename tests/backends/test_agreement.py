@@ -5,7 +5,7 @@ import pytest
 
 from lava_rsnn import processes
 from lava_rsnn.analysis import InputError
-from lava_rsnn.backends import load_backend
+from lava_rsnn.network.backends import load_backend
 from lava_rsnn.processes import STDP, Circuit, Competition, Homeostasis, Neurons, Plasticity, Spikes
 
 TOLERANCE = {"cpu": 0.0, "lava": 0.0, "cuda": 1e-5}
@@ -41,7 +41,15 @@ def make_circuit(competition=None):
     )
     inputs = rng.uniform(0, 0.9, (N_NEURONS, N_INPUTS)) * (rng.random((N_NEURONS, N_INPUTS)) < 0.7)
     recurrent = rng.normal(0, 0.3, (N_NEURONS, N_NEURONS)) * (rng.random((N_NEURONS,) * 2) < 0.5)
-    return Circuit.create(neurons, inputs, recurrent, competition, dt_ms=0.5)
+    return Circuit.create(
+        neurons,
+        inputs,
+        recurrent,
+        competition,
+        dt_ms=0.5,
+        input_delays_ms=rng.choice([0, 1, 3], inputs.shape),
+        recurrent_delays_ms=rng.choice([0, 1.5], recurrent.shape),
+    )
 
 
 def make_stimuli(lengths=(40, 25, 0, 35)):

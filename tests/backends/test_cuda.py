@@ -11,7 +11,7 @@ import pytest
 
 from lava_rsnn import processes
 from lava_rsnn.analysis import InputError
-from lava_rsnn.backends import load_backend
+from lava_rsnn.network.backends import load_backend
 from lava_rsnn.processes import STDP, Circuit, Competition, Homeostasis, Neurons, Plasticity, Spikes
 from lava_rsnn.processes.engines import cuda as gpu
 
@@ -32,14 +32,14 @@ from lava_rsnn.processes.lif import NeuronState
 circuit = Circuit.create(Neurons.create(2), np.ones((2, 2)), np.ones((2, 2)))
 layer, learning = PreparedCircuit.of(circuit), Learning.of(circuit, None, None)
 states = NeuronState(*(values[None] for values in NeuronState.at_rest(layer.constants)))
-record = kernels.Record(np.zeros(1, "i4"), np.zeros((1, 1), "u1"), np.zeros((1, 1), "u2"))
+record = kernels.Record(np.zeros(1, "i4"), np.zeros((1, 1), "u1"), np.zeros((1, 1, 1), "u2"))
 shared = (layer, states, Spikes.from_raster([[[1, 1]]]).arrays, record)
 device = mock.Mock(compute_capability=(7, 5))
 with mock.patch("numba.cuda.dispatcher.get_current_device", return_value=device):
     for kernel, arguments in [
         (kernels.simulate, shared),
         (kernels.learn, (*shared, learning)),
-        (kernels.list_spikes, (record.bits, np.zeros(1, "i8"), record.latest[0])),
+        (kernels.list_spikes, (record.bits, np.zeros(1, "i8"), record.latest[0, 0])),
     ]:
         print(cuda.compile_ptx(kernel.py_func, tuple(map(numba.typeof, arguments)), cc=(7, 5))[0])
 """
@@ -64,7 +64,9 @@ def test_the_kernels_compile_to_ptx_within_the_limits_of_any_gpu():
 
 @needs_numba_cuda
 def test_no_gpu_is_one_clear_sentence():
-    result = run_without_gpu("from lava_rsnn.backends import load_backend; load_backend('cuda')")
+    result = run_without_gpu(
+        "from lava_rsnn.network.backends import load_backend; load_backend('cuda')"
+    )
     assert "InputError: No NVIDIA GPU with a working driver" in result.stderr.splitlines()[-1]
 
 

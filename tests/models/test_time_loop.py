@@ -2,59 +2,78 @@ import numpy as np
 import pytest
 import torch
 
-from lava_rsnn.models.time_loop import spike_counts, tensor_loop
-from lava_rsnn.processes import Circuit, Neurons, Spikes, Surrogate, has_lava, import_slayer
+from lava_rsnn.models.time_loop import _EngineLoop, tensor_loop
+from lava_rsnn.processes import Backpropagation, Circuit, Neurons, Spikes, Surrogate, import_slayer
 
-SURROGATE = Surrogate(width=0.5, scale=0.3)
-WINDOWS = 3
+WINDOWS, N, INPUTS = 3, 20, 12
 
 
-def plain_counts(weights, circuit, raster):
+def plain_counts(weights, decays, engine, raster):
     """The obvious loop in double precision for one stimulus, with SLAYER's own spike function."""
-    fire = import_slayer().spike.Spike.apply
+    fire, circuit = import_slayer().spike.Spike.apply, engine.circuit
+    width, scale, recurrent = engine.surrogate
     neurons = {name: torch.tensor(values) for name, values in vars(circuit.neurons).items()}
-    places = torch.tensor(circuit.targets).long(), torch.tensor(circuit.sources)
-    matrix = torch.zeros(circuit.weights.shape).double().index_put(places, weights.double())
-    voltage = current = spike = torch.zeros(circuit.n_neurons).double()
-    last_spike = torch.full_like(voltage, -99)
-    counts = [0] * WINDOWS
+    trained = torch.tensor(engine.trained)
+    weights = torch.tensor(circuit.weights.data).index_put((trained,), weights).double()
+    passed = torch.zeros_like(weights).index_fill(0, trained, recurrent)
+    voltage = current = spike = torch.zeros(N).double()
+    last_spike, counts = torch.full_like(voltage, -99), [0] * WINDOWS
+    sent = [torch.zeros(INPUTS + N).double()] * 12
     for step, inputs in enumerate(torch.tensor(raster).double()):
-        current = current * torch.exp(-1 / neurons["tau_synapse_ms"])
-        current = current + matrix @ torch.cat([inputs, spike])
-        voltage = current + (voltage - current) * torch.exp(-1 / neurons["tau_membrane_ms"])
+        sent = [torch.cat([inputs, spike]), *sent[:-1]]
+        arriving = torch.stack(sent)[circuit.delay_steps.astype(int), circuit.sources]
+        arriving = passed * arriving + (1 - passed) * arriving.detach()
+        current = (current * decays[1]).index_add(
+            0, torch.tensor(circuit.targets), weights * arriving
+        )
+        voltage = current + (voltage - current) * decays[0]
         free = step - last_spike > neurons["refractory_ms"]
-        spike = fire(voltage / neurons["threshold"], 1.0, *SURROGATE, False, 0, 1) * free
+        spike = fire(voltage / neurons["threshold"], 1.0, width, scale, False, 0, 1) * free
         voltage = voltage * (free & (spike == 0))
         last_spike = torch.where(spike > 0, step, last_spike)
         counts[step * WINDOWS // len(raster)] += spike
     return torch.stack(counts)
 
 
-@pytest.mark.skipif(not has_lava(), reason="Lava is not installed")
-@pytest.mark.parametrize("loop", [spike_counts, tensor_loop])
-@pytest.mark.parametrize("density", [0.2, 1.0])
-def test_counts_and_gradients_match_a_plain_torch_loop(loop, density):
+@pytest.mark.parametrize("loop", [_EngineLoop.apply, tensor_loop], ids=["engine", "tensors"])
+@pytest.mark.parametrize(
+    ("density", "delayed", "refractory", "recurrent"),
+    [(0.2, False, True, 1.0), (1.0, True, False, 0.5), (0.5, True, False, 0.0)],
+)
+def test_counts_and_gradients_match_a_plain_torch_loop(
+    lava, loop, density, delayed, refractory, recurrent
+):
     rng = np.random.default_rng(1)
+    taus_ms = np.array([rng.uniform(3, 20, N), rng.uniform(2, 10, N)])
     neurons = Neurons.create(
-        20,
-        tau_membrane_ms=rng.uniform(3, 20, 20),
-        tau_synapse_ms=rng.uniform(2, 10, 20),
-        threshold=rng.uniform(0.5, 1.5, 20),
-        refractory_ms=rng.integers(0, 4, 20),
+        N,
+        tau_membrane_ms=taus_ms[0],
+        tau_synapse_ms=taus_ms[1],
+        threshold=rng.uniform(0.5, 1.5, N),
+        refractory_ms=rng.integers(0, 4, N) * refractory,
     )
-    matrix = rng.normal(0.1, 0.6, (20, 32)) * (rng.random((20, 32)) < density)
-    circuit = Circuit.create(neurons, 2 * matrix[:, :12], matrix[:, 12:] / 2)
-    rasters = [rng.random((rng.integers(15, 30), 12)) < 0.2 for _ in range(35)]
+    matrix = rng.normal(0.1, 0.6, (N, INPUTS + N)) * (rng.random((N, INPUTS + N)) < density)
+    circuit = Circuit.create(
+        neurons,
+        2 * matrix[:, :INPUTS],
+        matrix[:, INPUTS:] / 2,
+        input_delays_ms=rng.choice([0, 3, 11], (N, INPUTS)) * delayed,
+        recurrent_delays_ms=rng.choice([0, 2, 9], (N, N)) * delayed,
+    )
+    trained = np.flatnonzero(rng.random(circuit.weights.nnz) < 0.8)
+    engine = Backpropagation(circuit, trained, Surrogate(0.5, 0.3, recurrent), WINDOWS)
+    rasters = [rng.poisson(0.2, (rng.integers(15, 30), INPUTS)) for _ in range(19)]
     stimuli = Spikes.concatenate(Spikes.from_raster(raster[None]) for raster in rasters)
-    weights = torch.tensor(circuit.weights.data, requires_grad=True)
-    direction = torch.tensor(rng.normal(size=(35, WINDOWS, 20)))
+    weights = torch.tensor(circuit.weights.data[trained], requires_grad=True)
+    decays = torch.tensor(np.exp(-1 / taus_ms), dtype=torch.float32, requires_grad=True)
+    direction = torch.tensor(rng.normal(size=(19, WINDOWS, N)))
 
-    ours = loop(weights, circuit, stimuli, WINDOWS, SURROGATE)
-    plain = torch.stack([plain_counts(weights, circuit, raster) for raster in rasters])
-    [gradient], [expected] = (
-        torch.autograd.grad((c * direction).sum(), weights) for c in (ours, plain)
-    )
+    learned = (weights,) if refractory else (weights, decays)
+    ours = loop(weights, None if refractory else decays, engine, stimuli)
+    plain = torch.stack([plain_counts(weights, decays, engine, raster) for raster in rasters])
+    found, expected = (torch.autograd.grad((c * direction).sum(), learned) for c in (ours, plain))
 
-    assert plain.sum() > 300
+    assert plain.sum() > 200
     assert torch.equal(ours.double(), plain)
-    assert (gradient - expected).abs().max() < 1e-5 * expected.abs().max()
+    for gradient, reference in zip(found, expected, strict=True):
+        assert (gradient - reference).abs().max() < 1e-4 * reference.abs().max()

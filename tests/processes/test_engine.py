@@ -41,6 +41,8 @@ def random_case(seed, pairing="nearest", normalise=False, n=21):
         rng.uniform(-0.4, 0.4, (n, n)) * (rng.random((n, n)) < 0.5),
         Competition(4, 14) if seed % 2 else None,
         dt_ms=rng.choice([0.5, 1.0]),
+        input_delays_ms=rng.choice([0, 2, 7], (n, N_INPUTS)) * (seed % 3 > 0),
+        recurrent_delays_ms=rng.integers(0, 4, (n, n)) * (seed % 3 > 1),
     )
     chosen = np.flatnonzero((circuit.weights.data > 0) & (rng.random(circuit.weights.nnz) < 0.8))
     k = len(chosen)
@@ -73,15 +75,18 @@ class Twin:
         voltage, current, held_for = cells.rest.copy(), np.zeros(n), np.zeros(n)
         with np.errstate(divide="ignore"):
             synapse_decay = np.exp(-dt / cells.tau_synapse_ms)
-        self.pre_times = [[] for _ in range(N_INPUTS + n)]
+        self.pre_times = [[] for _ in self.weights]
+        sent = np.zeros((len(raster), N_INPUTS + n), int)
         self.post_times = [[] for _ in range(n)]
         response, fired = np.zeros((len(raster), n), int), np.zeros(n, bool)
         for step, inputs in enumerate(raster):
             current = current * synapse_decay + cells.background
-            for source in np.repeat(np.arange(N_INPUTS + n), np.concatenate([inputs, fired])):
-                leaving = self.sources == source
-                current[self.targets[leaving]] += self.weights[leaving]
-                self.depress(source, step * dt)
+            sent[step] = np.concatenate([inputs, fired])
+            when = step - self.circuit.delay_steps
+            arriving = sent[when.clip(0), self.sources] * (when >= 0)
+            for synapse in np.repeat(np.arange(len(when)), arriving):
+                current[self.targets[synapse]] += self.weights[synapse]
+                self.depress(synapse, step * dt)
             goal = cells.rest + cells.bias + current
             voltage = goal + (voltage - goal) * np.exp(-dt / cells.tau_membrane_ms)
             voltage[held_for > 0] = cells.reset[held_for > 0]
@@ -115,10 +120,10 @@ class Twin:
         paired = times if self.plasticity.rule.pairing == "all" else times[-1:]
         return sum(np.exp(-(now - time) / tau_ms) for time in paired)
 
-    def depress(self, source, now):
+    def depress(self, synapse, now):
         plastic, rule = self.plasticity.synapses, self.plasticity.rule
-        self.pre_times[source].append(now)
-        for k in np.flatnonzero(self.sources[plastic] == source):
+        self.pre_times[synapse].append(now)
+        for k in np.flatnonzero(plastic == synapse):
             s = plastic[k]
             window = self.window(self.post_times[self.targets[s]], now, rule.tau_minus_ms[k])
             self.weights[s] -= rule.eta_minus[k] * (self.weights[s] - rule.w_min[k]) * window
@@ -128,7 +133,7 @@ class Twin:
         self.post_times[target].append(now)
         for k in np.flatnonzero(self.targets[plastic] == target):
             s = plastic[k]
-            window = self.window(self.pre_times[self.sources[s]], now, rule.tau_plus_ms[k])
+            window = self.window(self.pre_times[s], now, rule.tau_plus_ms[k])
             self.weights[s] += rule.eta_plus[k] * (rule.w_max[k] - self.weights[s]) * window
 
     def normalise(self):
@@ -242,3 +247,26 @@ def test_margins_reach_zero_exactly_where_neurons_fire():
     response = simulate(circuit, stimuli, margins)
     np.testing.assert_array_equal(margins >= 0, response.to_raster())
     assert np.isneginf(margins).any()
+
+
+def test_watching_sees_the_weights_change_and_alters_nothing():
+    circuit, stimuli, plasticity = random_case(2, normalise=True)
+    seen = []
+    watched, _ = learn(circuit, stimuli, plasticity, watch=seen.append, watch_every=2)
+    assert len({each.weights.data.tobytes() for each in seen}) == 3
+    assert (watched.weights != seen[-1].weights).nnz == 0
+    assert (watched.weights != learn(circuit, stimuli, plasticity)[0].weights).nnz == 0
+
+
+def test_a_delay_postpones_the_response_by_as_much():
+    stimulus = Spikes.from_raster(np.eye(30)[None, :, :1])
+    first_spikes = [
+        simulate(
+            Circuit.create(
+                Neurons.create(1), np.full((1, 1), 9), np.zeros((1, 1)), input_delays_ms=delay
+            ),
+            stimulus,
+        ).events()[1][0]
+        for delay in (0, 7)
+    ]
+    assert np.diff(first_spikes) == 7

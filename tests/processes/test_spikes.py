@@ -33,3 +33,16 @@ def test_memory_mapped_spikes_are_not_copied(tmp_path):
     picked = Spikes(*spikes.arrays[:3], mapped, 7)[[4, 1]]
     assert np.shares_memory(picked.channel, mapped)
     np.testing.assert_array_equal(picked.to_raster(), RASTER[[4, 1]])
+
+
+@pytest.mark.parametrize(("old_ms", "new_ms"), [(1, 4), (0.1, 1), (0.3, 1), (4, 1), (1, 1)])
+def test_rebinning_keeps_every_spike_in_the_step_of_its_time(old_ms, new_ms):
+    rng = np.random.default_rng(0)
+    parts = [Spikes.from_raster(rng.poisson(0.3, (1, n, 4)), old_ms) for n in (37, 0, 10, 1)]
+    spikes = Spikes.concatenate(parts)[[3, 0, 1, 2]]
+    trial, step, channel = spikes.events()
+    expected = trial, np.floor(step * old_ms / new_ms + 1e-9), channel
+    np.testing.assert_equal(spikes.rebinned(new_ms).events(), expected)
+    padded = spikes.rebinned(new_ms, 200)
+    np.testing.assert_equal(padded.events(), expected)
+    assert (padded.n_steps == 200).all()

@@ -9,10 +9,11 @@ from lava.magma.core.model.py.model import PyLoihiProcessModel
 from lava.magma.core.process.process import AbstractProcess
 from scipy import sparse
 
+from ...engines.synapses import History
 from ..patches.supervision import SupervisedRuntime
 from .variables import SharedVar
 
-NO_SPIKES = np.empty(0, np.uint16)
+NO_SPIKES = History(np.zeros(1, np.int64), np.empty(0, np.uint16))
 
 
 class Process(AbstractProcess):
@@ -90,6 +91,13 @@ def check_names(given: Iterable[str], known: tuple[str, ...]) -> None:
     for name in given:
         if name not in known:
             raise TypeError(f"There is no parameter {name!r}. Choose from {', '.join(known)}.")
+
+
+def extended(history: History, spikes: np.ndarray, depth: int) -> History:
+    """The history with one more step, less what no synapse will need again."""
+    offsets, channel = history.offsets[-depth:], history.channel
+    kept = np.concatenate([channel[offsets[0] :], spikes])
+    return History(np.append(offsets - offsets[0], len(kept)), kept)
 
 
 def spiking(message: np.ndarray) -> np.ndarray:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ...checks import one_each
+from ...checks import per_synapse
 from ...circuit import Circuit, Plasticity
 from ...engines.prepared import Learning, PreparedCircuit
+from ...engines.synapses import stored_order
 from ...homeostasis import Homeostasis
 from ...stdp import PER_SYNAPSE
 from .variables import SharedVar, apply_change, shared
@@ -18,7 +19,7 @@ SYNAPSE_VARIABLES = ("weights", *PER_SYNAPSE)
 
 
 class Connections:
-    """A circuit's `prepared` and `learning` in shared memory, with `[post, pre]` matrices to match.
+    """A circuit and its learning rules in shared memory, with `[post, pre]` matrices to match.
 
     The matrices have the layout of `graph`, which stores the same synapses as the circuit.
     """
@@ -33,9 +34,11 @@ class Connections:
     ) -> None:
         self._circuit, self._plasticity, self._homeostasis = circuit, plasticity, homeostasis
         self._graph, self._dense, self._plastic = graph, dense, plasticity.synapses
+        self._stored = self._plastic[stored_order(circuit, self._plastic)]
         self._values = {name: shared(getattr(plasticity.rule, name)) for name in PER_SYNAPSE}
         self._values["weights"] = shared(graph.data.astype(np.float32))
         self.prepared, self.learning = map(shared, self._build(**self._values))
+        self.depth = self.prepared.bundles.depth
 
     def circuit(self) -> Circuit:
         """The circuit with its present weights."""
@@ -50,7 +53,7 @@ class Connections:
 
     def _weights(self) -> np.ndarray:
         weights = self._values["weights"].copy()
-        weights[self._plastic] = self.learning.synapses.weight
+        weights[self._stored] = self.learning.synapses.weight
         return weights
 
     def _build(self, weights: np.ndarray, **parameters: Any) -> tuple[Any, Any]:
@@ -81,26 +84,6 @@ class Connections:
         before, after = self._build(**present), self._build(**present | {name: values})
         apply_change((self.prepared, self.learning), before, after)
         self._values[name][:] = values
-
-
-def per_synapse(name: str, value: Any, graph: sparse.csc_array) -> np.ndarray:
-    """A scalar or a `[post, pre]` matrix, as one value for each stored entry of `graph`.
-
-    A single row gives one value for each source, and a single column one for each target.
-    """
-    shape = np.shape(value)
-    if shape == ():
-        return one_each(name, value, graph.nnz)
-    n_post, n_pre = graph.shape
-    if shape not in ((n_post, n_pre), (n_post, 1), (1, n_pre)):
-        raise ValueError(
-            f"{name} must be a scalar or a [post, pre] matrix of shape {graph.shape}, "
-            f"not of shape {shape}."
-        )
-    matrix = sparse.csr_array(value) if sparse.issparse(value) else np.asarray(value)
-    entries = graph.tocoo()
-    values = matrix[entries.row % shape[0], entries.col % shape[1]] if graph.nnz else []
-    return one_each(name, np.ravel(values), graph.nnz)
 
 
 def _has_more_entries(matrix: Any, values: np.ndarray) -> bool:

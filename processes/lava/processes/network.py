@@ -14,7 +14,7 @@ from ...homeostasis import Homeostasis
 from ...spikes import MAX_CHANNELS, Spikes
 from ...stdp import STDP
 from ..patches.discovery import model_of
-from .base import NO_SPIKES, Model, Process, spiking
+from .base import NO_SPIKES, Model, Process, extended, spiking
 from .connections import SYNAPSE_VARIABLES, Connections
 from .population import NEURON_VARIABLES, SharedNeurons
 
@@ -68,17 +68,18 @@ class RecurrentNetworkModel(Model):
     s_in = LavaPyType(PyInPort.VEC_DENSE, float)
     s_out = LavaPyType(PyOutPort.VEC_DENSE, bool)
 
-    _fired = NO_SPIKES
+    _inputs = _fired = NO_SPIKES
 
     def run_spk(self) -> None:
         population, learning = self.process._population, self.process._connections.learning
         prepared, state, firing = population.prepared, population.state, population.firing
-        inputs = _channels(self.s_in.recv())
+        depth = self.process._connections.depth
+        inputs = self._inputs = extended(self._inputs, _channels(self.s_in.recv()), depth)
         n_firing = learning_step(prepared, learning, state, self.step, inputs, self._fired, firing)
         self.s_out.send(population.spike_message(n_firing))
-        self._fired = firing[:n_firing]
+        self._fired = extended(self._fired, firing[:n_firing], depth)
         if self.ends_trial:
-            self._fired = NO_SPIKES
+            self._inputs = self._fired = NO_SPIKES
             end_stimulus(prepared, learning, state, self.process.steps_per_trial)
 
 

@@ -8,14 +8,16 @@ from lava.magma.core.model.py.type import LavaPyType
 from lava.magma.core.process.ports.ports import InPort, OutPort
 from scipy import sparse
 
+from ...checks import per_synapse
 from ...circuit import Circuit, Plasticity
-from ...engines.plastic_synapses import forget_spikes, potentiate, transmit
+from ...engines.plastic_synapses import forget_spikes, potentiate
+from ...engines.stepping import transmit_bundles
 from ...lif import Neurons
 from ...spikes import MAX_CHANNELS
 from ...stdp import PER_SYNAPSE, STDP, Pairing
 from ..patches.discovery import model_of
-from .base import NO_SPIKES, Model, Process, check_names, spiking
-from .connections import SYNAPSE_VARIABLES, Connections, per_synapse
+from .base import NO_SPIKES, Model, Process, check_names, extended, spiking
+from .connections import SYNAPSE_VARIABLES, Connections
 
 
 class HeterogeneousSTDP(Process):
@@ -27,6 +29,7 @@ class HeterogeneousSTDP(Process):
     Args:
         weights: A `[post, pre]` matrix. As in Lava, every entry of an array is a synapse, even at
             0; of a SciPy sparse matrix, only the stored entries are.
+        delays_ms: How much later than one step a spike arrives, given like a parameter.
         pairing: Whether a spike pairs with its partner's `"nearest"` spike, or with `"all"`.
         dt_ms: The length of a step.
         steps_per_trial: Forget all spikes after every so many steps.
@@ -39,6 +42,7 @@ class HeterogeneousSTDP(Process):
         self,
         *,
         weights: Any,
+        delays_ms: Any = 0.0,
         pairing: Pairing = "nearest",
         dt_ms: float = 1.0,
         steps_per_trial: int | None = None,
@@ -50,7 +54,9 @@ class HeterogeneousSTDP(Process):
         graph = _graph(weights)
         n_post, n_pre = self.shape = graph.shape
         no_recurrence = sparse.csc_array((n_post, n_post))
-        circuit = Circuit.create(Neurons.create(n_post), graph, no_recurrence, dt_ms=dt_ms)
+        circuit = Circuit.create(
+            Neurons.create(n_post), graph, no_recurrence, dt_ms=dt_ms, input_delays_ms=delays_ms
+        )
         values = {key: per_synapse(key, value, graph) for key, value in parameters.items()}
         rule = STDP.create(graph.nnz, pairing=pairing, **values)
         plasticity = Plasticity(np.arange(graph.nnz), rule)
@@ -88,11 +94,12 @@ class HeterogeneousSTDPModel(Model):
 
     def run_spk(self) -> None:
         """Send before receiving, so that a recurrent loop cannot wait on itself."""
-        synapses = self.process._connections.learning.synapses
+        connections = self.process._connections
+        bundles, synapses = connections.prepared.bundles, connections.learning.synapses
         arriving = np.zeros(self.a_out.shape)
-        transmit(synapses, self._in_flight, 0, self.step, arriving)
+        transmit_bundles(bundles, synapses, self.step, self._in_flight, NO_SPIKES, arriving)
         self.a_out.send(arriving)
-        self._in_flight = spiking(self.s_in.recv())
+        self._in_flight = extended(self._in_flight, spiking(self.s_in.recv()), connections.depth)
         potentiate(synapses, spiking(self.s_in_bap.recv()), self.step)
         if self.ends_trial:
             self._in_flight = NO_SPIKES

@@ -46,7 +46,7 @@ def test_without_lava_the_remedy_is_named():
     done = python("""
 import sys
 sys.modules["lava"] = None
-from lava_rsnn.backends import load_backend
+from lava_rsnn.network.backends import load_backend
 from lava_rsnn import processes
 for attempt in (lambda: load_backend("lava"), lambda: processes.HeterogeneousLIF):
     try:

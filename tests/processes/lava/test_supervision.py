@@ -13,12 +13,12 @@ import psutil
 import pytest
 
 from lava_rsnn import processes
-from lava_rsnn.backends import load_backend
+from lava_rsnn.network.backends import load_backend
 from lava_rsnn.processes import Circuit, Neurons, Spikes
 
 PREAMBLE = """
 import numpy as np
-from lava_rsnn.backends import load_backend
+from lava_rsnn.network.backends import load_backend
 from lava_rsnn.processes import Circuit, HeterogeneousLIF, Neurons, Spikes, simulate
 from lava.magma.core.run_conditions import RunSteps
 from lava.magma.core.run_configs import Loihi2SimCfg

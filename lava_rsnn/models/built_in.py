@@ -1,0 +1,71 @@
+"""The models and controls that a study can name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
+
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.processes import Spikes
+
+from .backprop import BackpropModel
+from .model import Model, Task, as_model
+from .settings import Recipe
+from .stdp import STDPModel
+from .torch_model import TorchModel
+
+
+@dataclass
+class _Unchanged:
+    n_inputs: int
+    n_neurons: int
+    dt_ms: float
+
+    def respond(self, stimuli: Spikes) -> Spikes:
+        return stimuli
+
+    def weights(self) -> None:
+        return None
+
+
+class InputControl(Model):
+    """No network: the same decoder and readout on the stimuli themselves."""
+
+    learning, cost, compared = "control: no network", 0.0, False
+
+    def fit(self, task: Task) -> _Unchanged:
+        return _Unchanged(task.n_inputs, task.n_inputs, task.stimuli.dt_ms or 1)
+
+    def depends_on(self, recipe: Recipe, seed: int) -> Any:
+        return recipe.readout.model_dump()
+
+
+def _stock_slayer(task: Task) -> Any:
+    from .slayer import StockSlayer  # torch takes seconds to import.
+
+    return StockSlayer(task)
+
+
+MODELS: Mapping[str, Model] = MappingProxyType(
+    {
+        "hrsnn": STDPModel("heterogeneous", "HRSNN", "heterogeneous STDP"),
+        "mrsnn": STDPModel("homogeneous", "MRSNN", "homogeneous STDP"),
+        "bprsnn": BackpropModel(title="BPRSNN"),
+        "frozen": STDPModel("frozen", learning="control: no STDP"),
+        "input": InputControl(),
+        "slayer": TorchModel(
+            _stock_slayer, 0.003, {"network.dt_ms": 10}, "SLAYER", "backpropagation, stock blocks"
+        ),
+    }
+)
+"""By name, in the order of a report. All but the last are in the default study."""
+
+
+def model_of(given: Any) -> Model:
+    """A built-in model by its name, or the user's own."""
+    if isinstance(given, str) and given in MODELS:
+        return MODELS[given]
+    if not callable(getattr(given, "fit", given)) or isinstance(given, type):
+        names = ", ".join(MODELS)
+        raise InputError(f"A model is one of {names}, a Model or a function, not {given!r}.")
+    return as_model(given)

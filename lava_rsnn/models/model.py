@@ -1,0 +1,136 @@
+"""What a model is: something that learns from a `Task`, and returns neurons that spike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from lava_rsnn.foundation.progress import Track, untracked
+from lava_rsnn.network.network import Responder
+from lava_rsnn.network.readout import Readout
+from lava_rsnn.processes import Circuit, Plasticity, Spikes
+
+from .blueprint import Blueprint, draw_blueprint
+from .fitting import Handover
+from .settings import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """What a model returns. A bare `Circuit` or `Responder` will do too.
+
+    Attributes:
+        neurons: A `Circuit`, which every back end runs and exports, or any `Responder`.
+        read: The neurons that the readout is to see. By default all that the recipe has it see.
+        plasticity: The STDP that it learned by.
+        readout: The linear layer that it trained with, for its learning curve.
+        handover: How that layer does in the trainer and in the engine.
+    """
+
+    neurons: Circuit | Responder
+    read: np.ndarray | None = None
+    plasticity: Plasticity | None = None
+    readout: Readout | None = None
+    handover: Handover | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Task:
+    """All that a model may learn from. The test stimuli are not in it.
+
+    Attributes:
+        stimuli: The training stimuli, as the dataset has them. Pass them through `shown`.
+        classes: The class number of each, or `None` if there are no labels.
+        validation: Stimuli on which to choose, such as when to stop. There may be none.
+        validation_classes: Theirs.
+        recipe: The settings, with your own under `recipe.custom`.
+        seed: For every random choice.
+        channel_places: Where each input lies on the unit line or square.
+        augment: Makes a randomly changed copy of stimuli.
+        unlabelled: More stimuli, for a rule that needs no labels.
+        start: The user's own circuit to start from, if any.
+        track: Shows progress.
+        watch: If set, to be given the circuit from time to time as it learns.
+        after_epoch: To be given a `Learned`, with its `readout`, after each pass over the data.
+    """
+
+    stimuli: Spikes
+    classes: np.ndarray | None
+    validation: Spikes
+    validation_classes: np.ndarray
+    recipe: Recipe
+    seed: int
+    channel_places: np.ndarray
+    augment: Callable[[Spikes, np.random.Generator], Spikes] = lambda stimuli, rng: stimuli
+    unlabelled: Spikes | None = None
+    start: Circuit | None = None
+    track: Track = field(default=untracked)
+    watch: Callable[[Circuit], object] | None = None
+    after_epoch: Callable[[Learned], object] = lambda learned: None
+
+    @property
+    def n_inputs(self) -> int:
+        return self.stimuli.n_channels
+
+    @property
+    def n_classes(self) -> int:
+        return 0 if self.classes is None else int(self.classes.max()) + 1
+
+    @property
+    def dt_ms(self) -> float:
+        """The network's time step."""
+        return self.start.dt_ms if self.start else self.recipe.network.dt_ms
+
+    @property
+    def circuit(self) -> Circuit:
+        """The untrained network, which is the same for every model with this seed."""
+        return self.blueprint.circuit
+
+    @cached_property
+    def blueprint(self) -> Blueprint:
+        """That circuit, with the roles of its synapses."""
+        if self.start:
+            return Blueprint.of(self.start)
+        return draw_blueprint(self.recipe, self.channel_places, self.stimuli.rate_hz, self.seed)
+
+    def shown(self, stimuli: Spikes, rng: np.random.Generator | None = None) -> Spikes:
+        """Stimuli in the network's steps. With `rng`, the dataset's augmentation comes first."""
+        return (self.augment(stimuli, rng) if rng else stimuli).rebinned(self.dt_ms)
+
+
+class Model(Protocol):
+    """A way to train spiking neurons. Subclass this, or give a plain function in place of `fit`.
+
+    Attributes:
+        title: Its name in a report, if not the name that it is given to a study under.
+        learning: Its rule, in a few words.
+        cost: Roughly how long it trains. A study starts the highest first.
+        compared: Whether it has a representation of its own, to be compared with the others'.
+    """
+
+    title: str = ""
+    learning: str = "your own"
+    cost: float = 10.0
+    compared: bool = True
+
+    def fit(self, task: Task) -> Learned | Circuit | Responder:
+        """Learn from the task. The readout is fitted afterwards, as for every other model."""
+
+    def depends_on(self, recipe: Recipe, seed: int) -> Any:
+        """The settings that can change the result. A study retrains when they, or its code, do."""
+        return recipe.model_dump(mode="json"), seed
+
+
+@dataclass(frozen=True)
+class _Function(Model):
+    function: Callable[[Task], Any]
+
+    def fit(self, task: Task) -> Any:
+        return self.function(task)
+
+
+def as_model(given: Any) -> Model:
+    """A `Model` from one, from a function of a task, or from any object with such a `fit`."""
+    return given if Model in type(given).__mro__ else _Function(getattr(given, "fit", given))
