@@ -1,3 +1,4 @@
+from .experiment import write_report as write_report
 from . import analysis as analysis
 from . import processes as processes
 from .datasets.dataset import Dataset as Dataset

@@ -1,43 +1,40 @@
-"""A study from start to finish."""
+"""A study from start to finish: train, measure, draw.
+
+Each stage reads what the one before it stored, and is skipped if its own fingerprint is unchanged.
+"""
 
 import os
-from dataclasses import replace
-from functools import partial
+import re
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lava_rsnn.analysis import Estimate
 from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.datasets.loading import load_dataset
-from lava_rsnn.foundation.fingerprints import code_fingerprint, versions
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.fingerprints import code_fingerprint, fingerprint, folder_fingerprint
 from lava_rsnn.foundation.progress import Track, untracked
-from lava_rsnn.foundation.storage import check_folder
-from lava_rsnn.foundation.threads import thread_map
-from lava_rsnn.models.settings import Recipe
+from lava_rsnn.foundation.storage import write_text
+from lava_rsnn.models.built_in import MODELS, model_of
+from lava_rsnn.models.model import Model
 from lava_rsnn.network.backends import load_backend
-from lava_rsnn.report.study_page import study_page
-from lava_rsnn.study import measuring
-from lava_rsnn.study.ensembles import ensembles
-from lava_rsnn.study.gaps import accuracy_gap
-from lava_rsnn.study.jobs import Job, Split
-from lava_rsnn.study.lesions import lesions
-from lava_rsnn.study.publishing import publish
-from lava_rsnn.study.results import Data, PerRepeat, Results, SweepPoint
+from lava_rsnn.study.identity import object_fingerprint
+from lava_rsnn.study.jobs import Job, training_code
+from lava_rsnn.study.measuring import Jobs, measure
+from lava_rsnn.study.publishing import RESULTS, check_room, is_whole, network_files, publish, publish_drawn
+from lava_rsnn.study.results import Results, read_results
 from lava_rsnn.study.running import import_dask, run_jobs
 from lava_rsnn.study.settings import StudySettings
-from lava_rsnn.study.verdicts import verdicts
-from lava_rsnn.study.views import Views, view_of
-
-Jobs = dict[str, list[Job]]
-"""For each model, the job of each repeat."""
 
 
 def run_study(
     settings: StudySettings | None = None,
     out: str | os.PathLike[str] = "results",
     *,
+    models: Mapping[str, Any] | None = None,
     dataset: Dataset | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -48,111 +45,106 @@ def run_study(
     Args:
         settings: The study. By default the paper's experiment on the built-in digits.
         out: The folder for `report.html`, `results.json`, `networks/`, `traces/` and `store/`.
+        models: Your own, by name, beside those of the settings: each a `Model`, or a function
+            from a `Task` to a `Circuit`.
         dataset: Takes the place of `settings.data`, such as one from `dataset_from_tonic`.
         workers: How many jobs run at once. By default one a core, as memory allows.
         scheduler: The address of a Dask scheduler to run the jobs on instead.
         track: Shows progress.
+
+    Returns:
+        All that `results.json` holds.
     """
     settings, out = settings or StudySettings(), Path(out).absolute()
-    check_folder(out, overwrite=True, names=("report.html", "results.json"))
+    chosen = _models(settings, models or {})
+    published = network_files(chosen, settings.seeds)
+    check_room(out, [RESULTS, "report.html", *published])
     if scheduler:
         import_dask()
     else:
         load_backend(settings.backend)
     dataset = dataset or load_dataset(settings.data, track=track)
-    (out / "store").mkdir(parents=True, exist_ok=True)
 
-    plan = partial(_plan, settings, dataset, out / "store")
-    jobs = plan(settings.recipe)
-    points = [
-        (name, value, plan(settings.recipe.changed({name: value})))
-        for name, values in settings.sweep.items()
-        for value in values
+    points = [{}, *settings.sweep_points, *settings.grid_points]
+    plans = _plans(settings, chosen, points, dataset, out / "store")
+    everything = [job for plan in plans for repeats in plan.values() for job in repeats]
+    run_jobs(everything, workers, scheduler, track)
+
+    stored = _measured(settings, plans, everything, track)
+    sources = {
+        name: plans[0][model][seed - settings.seed].folder / file
+        for name, (model, seed, file) in published.items()
+    }
+    publish(out, {name: path for name, path in sources.items() if path.is_file()} | {RESULTS: stored})
+
+    drawn = out / "store" / "drawn"
+    key = fingerprint(stored.name, code_fingerprint("lava_rsnn.report.study_files"), _templates())
+    if not (drawn.is_file() and drawn.read_bytes() == key.encode() and is_whole(out) and (out / "report.html").is_file()):
+        write_report(out, track=track)
+        write_text(drawn, key)
+    return read_results(stored)
+
+
+def write_report(out: str | os.PathLike[str], *, track: Track = untracked) -> Path:
+    """Draw a finished study again, from its `results.json`, traces and networks alone.
+
+    Args:
+        out: The study's folder, from this or an earlier release.
+        track: Shows progress.
+
+    Returns:
+        The path of `report.html`.
+    """
+    from lava_rsnn.report.study_files import study_files  # Matplotlib is slow to import.
+
+    out = Path(out)
+    if not (out / RESULTS).is_file():
+        raise InputError(f"{out} has no {RESULTS}, so it is not the folder of a finished study.")
+    publish_drawn(out, study_files(out, track))
+    return out / "report.html"
+
+
+def _models(settings: StudySettings, own: Mapping[str, Any]) -> dict[str, Model]:
+    taken = {name.lower() for name in settings.models}
+    for name in own:
+        if not re.fullmatch(r"\w[\w+-]{0,63}", str(name)) or name.lower() in taken:
+            raise InputError(f"A model needs a name of its own, of letters, digits and hyphens, not {name!r}.")
+        taken.add(name.lower())
+    if not taken:
+        raise InputError("A study needs at least one model.")
+    return {name: MODELS[name] for name in settings.models} | {n: model_of(m) for n, m in own.items()}
+
+
+def _plans(
+    settings: StudySettings, models: dict[str, Model], points: list[dict[str, Any]], dataset: Dataset, store: Path
+) -> list[Jobs]:
+    shared = dataset, dataset.sample(dataset.test, settings.analysis.max_stimuli), store, training_code()
+    identities = {name: object_fingerprint(model) for name, model in models.items()}
+    return [
+        {
+            name: [Job(name, model, identities[name], seed, recipe, *shared) for seed in settings.seeds]
+            for name, model in models.items()
+        }
+        for recipe in map(settings.recipe.changed, points)
     ]
-    everything = [jobs, *(point_jobs for *_, point_jobs in points)]
-    run_jobs([job for each in everything for job in _flat(each)], workers, scheduler, track)
 
+
+def _measured(settings: StudySettings, plans: list[Jobs], jobs: list[Job], track: Track) -> Path:
+    """The file of the results, which are measured unless these jobs and this code already were."""
+    code = code_fingerprint(measure.__module__, ("lava_rsnn.analysis.reading",))
+    contents = [(job.key, (job.folder / "done").read_text()) for job in jobs]
+    dataset = jobs[0].dataset
+    key = fingerprint(settings.model_dump(mode="json"), contents, dataset.name, dataset.notes, code)
+    path = jobs[0].store / f"results-{key}.json"
+    with suppress(OSError, InputError):
+        read_results(path)
+        return path
+    n_swept = 1 + len(settings.sweep_points)
     with threadpool_limits(1):
-        views = _views(jobs, every_way=True, track=track)
-        sweep = [
-            _sweep_point(settings, *point)
-            for point in (track(points, "Measuring the sweep", len(points)) if points else [])
-        ]
-        results = _results(settings, dataset, jobs, views, sweep, track)
-    [page] = track(map(study_page, [results], [views]), "Drawing the report", 1)
-    publish(out, results, page, [view.job for view in _flat(views)])
-    return results
+        results = measure(settings, plans[0], plans[1:n_swept], plans[n_swept:], track)
+    write_text(path, results.to_json().decode())
+    return path
 
 
-def _plan(settings: StudySettings, dataset: Dataset, store: Path, recipe: Recipe) -> Jobs:
-    recorded = dataset.sample(dataset.test, settings.analysis.max_stimuli)
-    shared = recipe, dataset, recorded, store, code_fingerprint("lava_rsnn.study.jobs")
-    return {
-        model: [Job(model, seed, *shared) for seed in settings.seeds] for model in settings.models
-    }
-
-
-def _flat(by_model: dict[str, list]) -> list:
-    return [each for repeats in by_model.values() for each in repeats]
-
-
-def _views(jobs: Jobs, every_way: bool, track: Track = untracked) -> Views:
-    models = [model for model in jobs if model != "input"]
-    return {
-        model: thread_map(partial(view_of, every_way=every_way), jobs[model])
-        for model in track(models, "Finding layers and distances", len(models))
-    }
-
-
-def _accuracy(jobs: Jobs, split: Split = "test") -> dict[str, PerRepeat]:
-    return {model: _correct(each, split).mean(axis=1).tolist() for model, each in jobs.items()}
-
-
-def _hrsnn_minus(jobs: Jobs) -> dict[str, Estimate]:
-    others = [model for model in jobs if model != "hrsnn" and "hrsnn" in jobs]
-    return {model: accuracy_gap(_correct(jobs["hrsnn"]), _correct(jobs[model])) for model in others}
-
-
-def _correct(repeats: list[Job], split: Split = "test") -> np.ndarray:
-    return np.array([job.correct(split) for job in repeats])
-
-
-def _sweep_point(settings: StudySettings, name: str, value: object, jobs: Jobs) -> SweepPoint:
-    views = _views(jobs, every_way=False)
-    divergences = measuring.divergences(views, settings.analysis.permutations, untracked)
-    return SweepPoint(name, value, _accuracy(jobs), _hrsnn_minus(jobs), divergences)
-
-
-def _results(
-    settings: StudySettings,
-    dataset: Dataset,
-    jobs: Jobs,
-    views: Views,
-    sweep: list[SweepPoint],
-    track: Track,
-) -> Results:
-    tested = (
-        track(views.values(), "Silencing L3", len(views)) if settings.analysis.method_tests else []
-    )
-    splits = dataset.train, dataset.validation, dataset.test, _flat(jobs)[0].recorded
-    used = settings.model_dump(mode="json")
-    used["data"] = dataset.settings and dataset.settings.model_dump(mode="json")
-    results = Results(
-        accuracy=_accuracy(jobs),
-        validation_accuracy=_accuracy(jobs, "validation"),
-        hrsnn_minus=_hrsnn_minus(jobs),
-        readouts={model: [job.outcome.readout for job in each] for model, each in jobs.items()},
-        verdicts=[],
-        lesions=list(map(lesions, tested)),
-        divergences=measuring.divergences(views, settings.analysis.permutations, track),
-        layers=measuring.layer_qualities(views),
-        sweep=sweep,
-        epochs=measuring.epochs(views, track),
-        ensembles=ensembles(_flat(views)),
-        handovers=[job.outcome.handover for job in _flat(jobs) if job.outcome.handover],
-        seeds=list(settings.seeds),
-        settings=used,
-        versions=versions(),
-        data=Data(dataset.name, dataset.fingerprint, *(dataset.ids[s].tolist() for s in splits)),
-    )
-    return replace(results, verdicts=verdicts(results))
+def _templates() -> str:
+    return folder_fingerprint(Path(__file__).with_name("report") / "templates")

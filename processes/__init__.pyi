@@ -1,3 +1,4 @@
+from .engines.cuda import free_gpu_bytes as free_gpu_bytes
 from .circuit import MAX_DELAY_STEPS as MAX_DELAY_STEPS
 from .circuit import Circuit as Circuit
 from .circuit import Plasticity as Plasticity

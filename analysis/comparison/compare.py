@@ -1,9 +1,10 @@
 """Compare representations from start to end: read, align, measure, test and explain."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import combinations
-from typing import Any
+from math import comb
+from typing import Any, get_args
 
 import numpy as np
 from scipy.spatial.distance import squareform
@@ -14,85 +15,23 @@ from lava_rsnn.foundation.progress import Track, untracked
 from ..distances.matrix import MEMORY_BYTES
 from ..reading.files import is_path
 from ..reading.options import ReadOptions
-from ..reading.sources import read_sources
-from ..statistics.ensembles import EnsembleChoice
-from ..statistics.seeds import Estimate, GroupTest, group_test
+from ..reading.sources import read_contents
 from ..statistics.similarity import cka_matrix, rsa_matrix
-from ..statistics.stimuli import Chance, chance_level, rtd_interval
-from ..topology.barcode import Barcode
-from ..topology.divergence import cross_barcode, rtd_barcodes, rtd_lite
+from ..statistics.stimuli import Chance, chance_levels, rtd_interval
+from ..topology.divergence import batched_rtd, cross_barcode, rtd_barcodes, rtd_lite, symmetric_rtd
 from ..traces.traces import Traces
-from .alignment import Source, Stimuli, align
-from .design import Design, design_of
-from .explanations import (
-    Bar,
-    ClassShare,
-    LayerDivergences,
-    class_shares,
-    layer_divergences,
-    longest_bars,
-)
-from .options import ALL_NEURONS, CompareOptions
-from .readout_ensembles import ensemble_size, readout_ensemble
+from .alignment import Content, Stimuli, align
+from .design import design_of
+from .divergences import group_divergences
+from .ensembles import ensemble_of, ensemble_size, with_readouts
+from .explanations import class_shares, layer_divergences, longest_bars
+from .options import ALL_NEURONS, TIMED_DISTANCES, CompareOptions, SpikeDistance
 from .representations import Representation, represent
+from .results import Comparison, Pair
+from .time_course import time_course
 
 BYTES_PER_DISTANCE = 24  # For each source: its matrix, its sorted edges and its CKA kernel.
-
-
-@dataclass(frozen=True, eq=False)
-class Pair:
-    """Two representations, side by side.
-
-    Attributes:
-        names: The first and the second.
-        rtd: With its interval over sets of stimuli.
-        chance: The chance level and its permutation test.
-        rtd_lite: The variant that sees only clusters.
-        barcodes: What the second joins and the first keeps apart, and then the reverse.
-        higher_rtd: As RTD, from the cross-barcodes of `options.dimension` where that is above 1.
-        bars: The stimuli behind the longest bars.
-        classes: The classes behind most of the RTD.
-    """
-
-    names: tuple[str, str]
-    rtd: Estimate
-    chance: Chance | None
-    rtd_lite: float
-    barcodes: tuple[Barcode, Barcode]
-    higher_rtd: float | None
-    bars: tuple[Bar, ...]
-    classes: tuple[ClassShare, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    """All that `compare` found. `rtd`, `cka` and `rsa` are square, in the order of `names`.
-
-    Attributes:
-        options: As they were settled: `layer` and `permutations` are never None.
-        stimuli: Those that were compared, out of the `n_shared` that every source holds.
-        pairs: Every two sources, in the order of `itertools.combinations`.
-        group_tests: One for every two groups.
-        ensemble: Present for three or more spike files with labels.
-        layers: Present where a layer was compared.
-    """
-
-    design: Design
-    options: CompareOptions
-    stimuli: Stimuli
-    n_shared: int
-    representations: tuple[Representation, ...]
-    rtd: np.ndarray
-    cka: np.ndarray
-    rsa: np.ndarray
-    pairs: tuple[Pair, ...]
-    group_tests: tuple[GroupTest, ...]
-    ensemble: EnsembleChoice | None
-    layers: LayerDivergences | None
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.design.names
+AUTHORS_BATCH = 500
 
 
 def compare(
@@ -106,11 +45,19 @@ def compare(
     """Whether the sources represent the same stimuli alike, and if not, where they differ.
 
     Args:
-        sources: Two or more paths, `Traces`, rasters or distance matrices; in a dict, to name them.
+        sources: Two or more paths, `Traces`, rasters (trial, step, neuron), features (stimulus,
+            feature) or distance matrices, square or condensed; in a dict, to name them.
         groups: Each source's group. By default read from the paths, as is `seeds`.
         seeds: Each source's seed, where networks of different groups share one.
         track: Shows progress.
         **settings: The fields of `CompareOptions` and of `ReadOptions`.
+
+    Examples:
+        >>> rng = np.random.default_rng(0)
+        >>> stimuli = rng.normal(size=(60, 3))
+        >>> first, second = (stimuli @ rng.normal(size=(3, 20)) for _ in range(2))
+        >>> compare({"first": first, "second": second}).pairs[0].chance.related
+        True
     """
     reading = ReadOptions(**{n: settings.pop(n) for n in ReadOptions.model_fields if n in settings})
     options = CompareOptions(**settings)
@@ -119,25 +66,33 @@ def compare(
     sources = list(sources.values() if isinstance(sources, Mapping) else sources)
     if len(sources) < 2:
         raise InputError(f"A comparison takes at least two files, not {len(sources)}.")
-    design = design_of(sources, names, groups, seeds)
-    contents = dict(zip(design.names, read_sources(sources, reading, design.names), strict=True))
+    selections = [each.units for each in reading.per_source(len(sources))]
+    design = design_of(sources, names, groups, seeds, selections)
+    contents = dict(zip(design.names, read_contents(sources, reading, design.names), strict=True))
+    contents = _in_common_window(contents)
     shared = align(contents)
-    stimuli = shared.at_most(options.max_stimuli, options.seed)
+    stimuli = shared.take(shared.sample(options.max_stimuli, options.seed))
     options = _settled(options, list(contents.values()), len(stimuli))
     all_spikes = all(isinstance(content, Traces) for content in contents.values())
     size = ensemble_size(len(contents) if all_spikes else 0, stimuli.labels, options.ensemble_size)
 
     representations = tuple(
-        represent(name, contents.pop(name), stimuli, options)
+        represent(name, contents[name], stimuli, options)
         for name in track(design.names, "Distances", len(design.names))
     )
-    todo = list(combinations(representations, 2))
-    pairs = tuple(_pair(a, b, stimuli, options) for a, b in track(todo, "RTD", len(todo)))
+    pairs = _pairs(representations, stimuli, options, track)
     rtd = squareform([pair.rtd.value for pair in pairs])
     matrices = [each.filtration.matrix for each in representations]
-    ensemble = None
+    between_groups, over_time, ensemble = [], [], None
+    if design.tested:
+        between_groups = group_divergences(representations, design, stimuli, options, rtd=rtd, track=track)
+    if options.slide_ms:
+        origin_ms = reading.crop_ms[0] if reading.crop_ms else 0.0
+        over_time = time_course(contents, representations, stimuli, options, origin_ms, track)
     if size and stimuli.labels is not None:
-        ensemble = readout_ensemble(representations, stimuli.labels, size, options.seed, track)
+        readouts = with_readouts(representations, stimuli.labels, options.seed, track)
+        ensemble = ensemble_of(*readouts, size, design.seeds)
+    notes = [f"{name}: {note}" for name, content in contents.items() for note in content.notes]
     return Comparison(
         design=design,
         options=options,
@@ -148,46 +103,89 @@ def compare(
         cka=cka_matrix(matrices),
         rsa=rsa_matrix(matrices),
         pairs=pairs,
-        group_tests=tuple(
-            group_test(rtd, design.groups or (), design.seeds, between=two, seed=options.seed)
-            for two in design.tested
-        ),
+        groups=tuple(each for each in between_groups if each.unmatched),
+        time_course=tuple(over_time),
         ensemble=ensemble,
         layers=layer_divergences(representations, options, track),
+        notes=_merged([*notes, *stimuli.notes], design.names),
     )
 
 
-def _settled(options: CompareOptions, contents: list[Source], n_stimuli: int) -> CompareOptions:
-    """Fill in the defaults that depend on the sources, and refuse what would not fit in memory."""
+def _in_common_window(contents: dict[str, Content]) -> dict[str, Content]:
+    """A longer trial holds more spikes, so all are cut to the shortest."""
+    spikes = {name: each for name, each in contents.items() if isinstance(each, Traces)}
+    window_ms = min((each.duration_ms for each in spikes.values()), default=0)
+    for name, traces in spikes.items():
+        if not np.isclose(traces.duration_ms, window_ms):
+            note = f"cut from {traces.duration_ms:g} ms to the {window_ms:g} ms that every source has"
+            contents[name] = replace(traces.crop(0, window_ms), notes=(*traces.notes, note))
+    return contents
+
+
+def _settled(options: CompareOptions, contents: list[Content], n_stimuli: int) -> CompareOptions:
+    """Fill in the defaults that depend on the sources, and refuse what they cannot meet."""
     needed = BYTES_PER_DISTANCE * len(contents) * n_stimuli**2
     if needed > MEMORY_BYTES:
         raise InputError(
             f"{len(contents)} files of {n_stimuli:,} stimuli need about {needed / 1e9:,.0f} GB, "
             f"more than this machine has: subsample them with a lower {option('max_stimuli')}."
         )
+    kinds = {getattr(content, "kind", "spikes") for content in contents}
+    if "spikes" not in kinds and (options.tau_ms or options.distance in get_args(SpikeDistance)):
+        unused = option("tau_ms") if options.tau_ms else option("distance", options.distance)
+        raise InputError(f"{unused} applies to spikes, and no source is spikes.")
+    if kinds == {"distances"} and options.distance:
+        raise InputError(f"{option('distance')} does not apply: every source is distances already.")
     all_graphs = all(getattr(content, "wiring", None) for content in contents)
     return options.with_values(
         layer=options.layer or ("L3" if all_graphs else ALL_NEURONS),
-        permutations=options.permutations_for(len(contents), n_stimuli),
+        distance=options.distance or (TIMED_DISTANCES[0] if "spikes" in kinds else "euclidean"),
+        permutations=options.permutations_for(comb(len(contents), 2), n_stimuli),
     )
 
 
-def _pair(a: Representation, b: Representation, stimuli: Stimuli, options: CompareOptions) -> Pair:
+def _pairs(
+    sources: Sequence[Representation], stimuli: Stimuli, options: CompareOptions, track: Track
+) -> tuple[Pair, ...]:
+    todo = list(combinations(sources, 2))
+    chances: list = [None] * len(todo)
+    if options.permutations:
+        orders = stimuli.shuffles(options.permutations, options.seed)
+        chances = chance_levels([(a.filtration, b.filtration) for a, b in todo], orders, track)
+    return tuple(
+        _pair(a, b, chance, stimuli, options)
+        for (a, b), chance in zip(track(todo, "RTD", len(todo)), chances, strict=True)
+    )
+
+
+def _pair(
+    a: Representation, b: Representation, chance: Chance | None, stimuli: Stimuli, options: CompareOptions
+) -> Pair:
     w, v, names = a.filtration, b.filtration, (a.name, b.name)
-    higher_rtd = chance = None
+    higher_rtd = None
     if options.dimension > 1:
         higher = cross_barcode(w, v, options.dimension), cross_barcode(v, w, options.dimension)
         higher_rtd = sum(barcode.total_length for barcode in higher) / 2
-    if options.permutations:
-        chance = chance_level(w, v, options.permutations, options.seed)
     barcodes = rtd_barcodes(w, v)
     return Pair(
         names=names,
+        layer=str(options.layer),
+        distance=options.distance_name,
         rtd=rtd_interval(w, v, options.subsamples, options.seed),
         chance=chance,
         rtd_lite=rtd_lite(w, v),
+        symmetric_rtd=symmetric_rtd(w, v),
+        batched_rtd=batched_rtd(w, v, seed=options.seed) if len(w) > AUTHORS_BATCH else None,
         barcodes=barcodes,
         higher_rtd=higher_rtd,
         bars=longest_bars(names, barcodes, stimuli),
         classes=class_shares(barcodes, stimuli),
     )
+
+
+def _merged(notes: list[str], names: Sequence[str]) -> tuple[str, ...]:
+    """What holds for every source is said once."""
+    first = [note.removeprefix(f"{names[0]}: ") for note in notes if note.startswith(f"{names[0]}: ")]
+    common = [text for text in first if all(f"{name}: {text}" in notes for name in names)]
+    said = {f"{name}: {text}" for name in names for text in common}
+    return (*(f"every source: {text}" for text in common), *(n for n in notes if n not in said))

@@ -38,6 +38,7 @@ def design_of(
     names: Sequence[str] | None = None,
     groups: Sequence[str] | None = None,
     seeds: Sequence[Hashable] | None = None,
+    selections: Sequence[Any] = (),
 ) -> Design:
     """Check what is given, and read the rest from the paths.
 
@@ -48,6 +49,9 @@ def design_of(
         if given is not None and len(given) != len(sources):
             raise InputError(f"There are {len(sources)} files, but {len(given)} {what}.")
     found = _short_names(sources)
+    if names is None and len(set(map(str, selections))) > 1:  # Parts of one file, as a rule.
+        parts = zip(found, selections, strict=True)
+        names = [f"{name} {units}" if len(set(found)) > 1 else str(units or name) for name, units in parts]
     names = _numbered_repeats(found if names is None else [str(name) for name in names])
     matches = [match for name in found if (match := _SEED.search(name))]
     if len(matches) == len(found):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.errors import SilentError
 from lava_rsnn.foundation.progress import Track
 
 from ..layers.five_layers import LAYER_NAMES
@@ -62,13 +62,16 @@ class ClassShare:
     stimulus_share: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class LayerDivergences:
     """RTD between every two `(network, layer)`, leaving out layers that are unknown or silent."""
 
     layers: tuple[tuple[str, str], ...]
     rtd: np.ndarray
     n_stimuli: int
+
+    def __repr__(self) -> str:
+        return f"LayerDivergences({len(self.layers)} layers, {self.n_stimuli} stimuli)"
 
 
 def longest_bars(
@@ -113,8 +116,8 @@ def layer_divergences(
     filtrations = {}
     for each in representations:
         if each.network and each.layers:
-            for layer in LAYER_NAMES:
-                with suppress(InputError):
+            for layer in (name for name in LAYER_NAMES if len(each.layers[name])):
+                with suppress(SilentError):
                     traces = each.network.select(trials, each.layers[layer])
                     filtrations[each.name, layer] = Filtration(distances_of(traces, options))
     if not filtrations:

@@ -1,6 +1,7 @@
 """Choose an ensemble of models that represent the stimuli differently, and score it honestly."""
 
-from dataclasses import dataclass
+from .seeds import Estimate
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import comb
 
@@ -22,7 +23,10 @@ class Ensemble:
 
 @dataclass(frozen=True)
 class EnsembleChoice:
-    """The ensemble that RTD chose, beside the alternatives, all scored on `n_test` stimuli."""
+    """The ensemble that RTD chose, beside the alternatives, all scored on `n_test` stimuli.
+
+    `gain` is its accuracy less a random choice's, with an interval where there are enough seeds.
+    """
 
     by_rtd: Ensemble
     by_cka: Ensemble
@@ -31,6 +35,7 @@ class EnsembleChoice:
     random_sd: float
     n_validation: int
     n_test: int
+    gain: Estimate
 
 
 def choose_ensemble(
@@ -42,6 +47,7 @@ def choose_ensemble(
     *,
     size: int = 3,
     seed: int = 0,
+    seeds: ArrayLike | None = None,
 ) -> EnsembleChoice:
     """Start from the best model, and keep adding the one least like those already chosen.
 
@@ -56,6 +62,7 @@ def choose_ensemble(
         validation: True for the stimuli to choose on. All the others are the test stimuli.
         size: The number of members.
         seed: Draws the random choices when there are too many to try them all.
+        seeds: Each model's seed, for a jackknife interval on the gain.
     """
     scores, classes = np.asarray(scores, dtype=float), np.asarray(classes)
     validation = np.asarray(validation, dtype=bool)
@@ -71,27 +78,38 @@ def choose_ensemble(
         correct = votes[list(members)].sum(axis=0).argmax(axis=1) == classes
         return Ensemble(members, float(correct[stimuli].mean()))
 
-    best = max(range(len(votes)), key=lambda model: scored((model,), validation).accuracy)
-    others = [model for model in range(len(votes)) if model != best]
-    at_random = [scored((best, *rest)).accuracy for rest in _subsets(others, size - 1, seed)]
-    return EnsembleChoice(
-        by_rtd=scored(_most_diverse(np.asarray(divergences), best, size)),
-        by_cka=scored(_most_diverse(1 - np.asarray(cka), best, size)),
-        best_single=scored((best,)),
-        random_accuracy=float(np.mean(at_random)),
-        random_sd=float(np.std(at_random)),
-        n_validation=int(validation.sum()),
-        n_test=int((~validation).sum()),
-    )
+    def choose(pool: NDArray) -> EnsembleChoice:
+        best = max(pool.tolist(), key=lambda model: scored((model,), validation).accuracy)
+        others = [model for model in pool.tolist() if model != best]
+        at_random = [scored((best, *rest)).accuracy for rest in _subsets(others, size - 1, seed)]
+        by_rtd = scored(_most_diverse(np.asarray(divergences), best, others, size))
+        return EnsembleChoice(
+            by_rtd=by_rtd,
+            by_cka=scored(_most_diverse(1 - np.asarray(cka), best, others, size)),
+            best_single=scored((best,)),
+            random_accuracy=float(np.mean(at_random)),
+            random_sd=float(np.std(at_random)),
+            n_validation=int(validation.sum()),
+            n_test=int((~validation).sum()),
+            gain=Estimate(by_rtd.accuracy - float(np.mean(at_random))),
+        )
+
+    choice = choose(np.arange(len(votes)))
+    pools = [] if seeds is None else [np.flatnonzero(seeds != each) for each in np.unique(seeds)]
+    if len(pools) < 3 or min(map(len, pools)) <= size:
+        return choice
+    error = np.sqrt((len(pools) - 1) * np.var([choose(pool).gain.value for pool in pools]))
+    # The gain moves in steps of one test stimulus, and cannot be known more finely.
+    gain = Estimate.from_error(choice.gain.value, max(error, 1 / choice.n_test), len(pools))
+    return replace(choice, gain=gain)
 
 
-def _most_diverse(dissimilarity: NDArray, start: int, size: int) -> tuple[int, ...]:
+def _most_diverse(dissimilarity: NDArray, start: int, others: list[int], size: int) -> tuple[int, ...]:
     """Farthest-first: each new member is the model whose nearest member is farthest away."""
     members = [start]
     while len(members) < size:
-        to_nearest = dissimilarity[members].min(axis=0).astype(float)
-        to_nearest[members] = -np.inf
-        members.append(int(to_nearest.argmax()))
+        left = [model for model in others if model not in members]
+        members.append(left[dissimilarity[np.ix_(members, left)].min(axis=0).argmax()])
     return tuple(members)
 
 

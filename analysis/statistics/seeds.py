@@ -1,13 +1,13 @@
 """Statistics whose unit is a trained network: what would other seeds have given?"""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 from math import comb, prod
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from lava_rsnn.foundation.errors import InputError
 
@@ -24,10 +24,17 @@ class Estimate:
     high: float | None = None
 
     @classmethod
-    def from_error(cls, value: float, standard_error: float, n_samples: int) -> "Estimate":
-        """Student's t interval, for a standard error that was estimated from `n_samples`."""
-        margin = float(stdtrit(n_samples - 1, 1 - SIGNIFICANCE / 2) * standard_error)
+    def from_error(
+        cls, value: float, standard_error: float, n_samples: int, n_tests: int = 1
+    ) -> "Estimate":
+        """Student's t interval from `n_samples`, widened to hold for `n_tests` at once."""
+        margin = float(stdtrit(n_samples - 1, 1 - SIGNIFICANCE / 2 / n_tests) * standard_error)
         return cls(value, value - margin, value + margin)
+
+    def __mul__(self, factor: float) -> "Estimate":
+        """In other units, for a `factor` above 0."""
+        ends = (None if end is None else factor * end for end in (self.low, self.high))
+        return Estimate(factor * self.value, *ends)
 
     def __format__(self, spec: str) -> str:
         """`f"{estimate:.1f}"` gives `12.0 (11.2 to 12.8)`."""
@@ -48,6 +55,8 @@ class GroupTest:
             where each group has at least three networks.
         p_value: How often dealing out the group names at random gives as large an excess.
         smallest_p: The least that `p_value` could have been with this many networks.
+        p_adjusted: What the verdict rests on. It is `p_value`, or the jackknife's own p where that
+            is lower and `p_value` is at its least; corrected for the other pairs that were tested.
     """
 
     groups: tuple[str, str]
@@ -56,25 +65,26 @@ class GroupTest:
     excess: Estimate
     p_value: float
     smallest_p: float
+    p_adjusted: float
 
     @property
     def differ(self) -> bool:
         """The groups differ by more than seeds do."""
-        return self.p_value <= SIGNIFICANCE
+        return self.p_adjusted <= SIGNIFICANCE
 
     @property
     def underpowered(self) -> bool:
         """There are too few networks for any result at all to be significant."""
-        return self.smallest_p > SIGNIFICANCE
+        return self.excess.low is None and self.smallest_p > SIGNIFICANCE
 
 
-def mean_interval(values: ArrayLike) -> Estimate:
+def mean_interval(values: ArrayLike, n_tests: int = 1) -> Estimate:
     """The mean of one value per seed, with its t interval. Pass differences for a paired test."""
     values = np.asarray(values, dtype=float)
     if values.size < 2:
         return Estimate(float(values.mean()))
     standard_error = values.std(ddof=1) / np.sqrt(values.size)
-    return Estimate.from_error(float(values.mean()), standard_error, values.size)
+    return Estimate.from_error(float(values.mean()), standard_error, values.size, n_tests)
 
 
 def group_test(
@@ -90,7 +100,8 @@ def group_test(
     If so, the group names could be dealt out in any other way, and the excess of the RTD between
     groups over the RTD within them (the energy statistic) would be as large. Networks that share a
     seed are alike whatever their group, so their RTD is left out, and they only swap names with
-    each other. Reaching p ≤ 0.05 takes four independent networks a side, or six shared seeds.
+    each other. Where no other way of dealing is as extreme, that test can say no more, and a
+    one-sided t test on the jackknife takes over. So three networks a side can show a difference.
 
     Args:
         divergences: The square matrix of RTD between networks.
@@ -98,6 +109,11 @@ def group_test(
         seeds: Each network's seed. By default no two share one.
         between: The two groups to test, where there are more.
         seed: Draws the relabellings when there are too many to try them all.
+
+    Examples:
+        >>> places = np.array([0.0, 0.2, 0.1, 5.0, 5.3, 5.1])
+        >>> group_test(abs(places[:, None] - places), list("aaabbb")).differ
+        True
     """
     matrix = np.asarray(divergences, dtype=float)
     seeds = range(len(groups)) if seeds is None else seeds
@@ -122,14 +138,43 @@ def group_test(
     excess = float(_excess(matrix, first[None], seed_ids)[0])
     as_large = _excess(matrix, relabellings, seed_ids) >= excess - 1e-9 * matrix.max()
     same_split = (relabellings == first).all(axis=1) | (relabellings != first).all(axis=1)
+    estimate, jackknife_p = _jackknife(excess, matrix, first, seed_ids)
+    p_value, smallest_p = float(as_large.mean()), float(same_split.mean())
     return GroupTest(
         groups=(names[0], names[1]),
         between=float(across[0]),
         within=(float(within[0][0]), float(within[1][0])),
-        excess=_jackknife(excess, matrix, first, seed_ids),
-        p_value=float(as_large.mean()),
-        smallest_p=float(same_split.mean()),
+        excess=estimate,
+        p_value=p_value,
+        smallest_p=smallest_p,
+        p_adjusted=min(p_value, jackknife_p) if p_value == smallest_p else p_value,
     )
+
+
+def corrected(tests: Sequence[GroupTest]) -> list[GroupTest]:
+    """Holm's correction: the chance of even one false difference among them stays below 5%."""
+    p_values = np.array([test.p_adjusted for test in tests])
+    order = np.argsort(p_values, kind="stable")
+    p_values[order] = np.maximum.accumulate(p_values[order] * np.arange(len(tests), 0, -1))
+    return [replace(test, p_adjusted=min(p, 1.0)) for test, p in zip(tests, p_values.tolist(), strict=True)]
+
+
+def accuracy_gap(first: NDArray, second: NDArray) -> Estimate:
+    """The mean of `first − second`, each of shape (seed, stimulus) and true where it was right.
+
+    Seeds alone would make the gap look certain whenever a small test split happens to favour one
+    model. So the variances of the mean over seeds and over stimuli are added, with Welch's degrees
+    of freedom. That counts their interaction twice, and errs on the wide side.
+    """
+    gaps = first.astype(float) - second
+    if min(gaps.shape) < 2:
+        return Estimate(float(gaps.mean()))
+    counts = np.array(gaps.shape)
+    variances = np.array([gaps.mean(axis=1).var(ddof=1), gaps.mean(axis=0).var(ddof=1)]) / counts
+    if not variances.any():
+        return Estimate(*[float(gaps.mean())] * 3)
+    freedom = variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()
+    return Estimate.from_error(float(gaps.mean()), np.sqrt(variances.sum()), round(freedom) + 1)
 
 
 def check_groups(groups: Sequence[str], seeds: Sequence[Hashable], names: Sequence[str]) -> None:
@@ -178,11 +223,13 @@ def _relabellings(first: NDArray, seed_ids: NDArray, rng: np.random.Generator) -
     return rows
 
 
-def _jackknife(excess: float, matrix: NDArray, first: NDArray, seed_ids: NDArray) -> Estimate:
-    """The interval given by how much the excess moves when one seed at a time is left out."""
+def _jackknife(excess: float, matrix: NDArray, first: NDArray, seed_ids: NDArray) -> tuple[Estimate, float]:
+    """An interval and a p, from how much the excess moves when one seed at a time is left out."""
     smaller_group = int(min(first.sum(), (~first).sum()))
     if smaller_group < 3:
-        return Estimate(excess)
+        return Estimate(excess), 1.0
     kept = [seed_ids != left_out for left_out in np.unique(seed_ids)]
     excesses = [_excess(matrix[np.ix_(k, k)], first[None, k], seed_ids[k])[0] for k in kept]
-    return Estimate.from_error(excess, np.sqrt((len(kept) - 1) * np.var(excesses)), smaller_group)
+    error = float(np.sqrt((len(kept) - 1) * np.var(excesses)))
+    p_value = stdtr(smaller_group - 1, -excess / error) if error else excess <= 0
+    return Estimate.from_error(excess, error, smaller_group), float(p_value)

@@ -1,12 +1,13 @@
 """Statistics whose unit is a stimulus: what would shuffled, or other, stimuli have given?"""
 
+from numpy.typing import ArrayLike
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.errors import InputError, SilentError
 from lava_rsnn.foundation.progress import Track, untracked
 from lava_rsnn.foundation.threads import thread_map
 
@@ -25,16 +26,18 @@ class Chance:
         level: The mean RTD over the shuffles.
         p_value: The share of shuffles, counting the true order as one, with an RTD as low.
         permutations: The number of shuffles.
+        p_adjusted: The same, corrected for the other pairs that were tested with this one.
     """
 
     level: float
     p_value: float
     permutations: int
+    p_adjusted: float
 
     @property
     def related(self) -> bool:
         """The representations share more than chance. That does not make them the same."""
-        return self.p_value <= SIGNIFICANCE
+        return self.p_adjusted <= SIGNIFICANCE
 
 
 def rtd_matrix(
@@ -48,20 +51,83 @@ def rtd_matrix(
     return lower + lower.T
 
 
-def chance_level(w: Distances, v: Distances, permutations: int = 99, seed: int = 0) -> Chance:
+def shuffles(
+    n_stimuli: int, count: int, seed: int, blocks: ArrayLike | None = None, consecutive: bool = False
+) -> np.ndarray:
+    """The true order of the stimuli, and `count` that are as likely if nothing corresponds.
+
+    With `blocks`, stimuli move only within their own. `consecutive` windows resemble their
+    neighbours, so they are shifted round as a whole, which gives fewer orders than there are windows.
+    """
+    if count < 1:
+        raise InputError(f"A chance level takes at least 1 permutation, not {count}.")
+    rng, true = np.random.default_rng(seed), np.arange(n_stimuli)
+    if consecutive:
+        count = min(count, n_stimuli - 1)
+    orders = np.tile(true, (count + 1, 1))
+    blocks = np.zeros(n_stimuli) if blocks is None else np.asarray(blocks)
+    for members in (true[blocks == block] for block in np.unique(blocks)):
+        for index in range(1, count + 1):
+            shifted = np.roll(members, round(index * len(members) / (count + 1)))
+            orders[index, members] = shifted if consecutive else rng.permutation(members)
+    return orders
+
+
+def chance_level(
+    w: Distances,
+    v: Distances,
+    permutations: int = 99,
+    seed: int = 0,
+    *,
+    blocks: ArrayLike | None = None,
+    consecutive: bool = False,
+) -> Chance:
     """Test the hypothesis that two representations have nothing in common.
 
     If so, it would not matter which stimulus of `v` is matched with which of `w`, and the true
     matching would give no lower an RTD than a shuffled one.
+
+    Args:
+        w: A square matrix of distances between stimuli.
+        v: Another, over the same stimuli.
+        permutations: The number of shuffles.
+        seed: Draws them.
+        blocks: Each stimulus's block of the experiment, to shuffle only within blocks.
+        consecutive: Whether the stimuli are windows of one recording, to be shifted instead.
+
+    Examples:
+        >>> points = np.random.default_rng(0).random(30)
+        >>> w = abs(points[:, None] - points)
+        >>> chance_level(w, w**2).p_value
+        0.01
     """
-    if permutations < 1:
-        raise InputError(f"A chance level takes at least 1 permutation, not {permutations}.")
     w, v = _filtration(w), _filtration(v)
-    rng = np.random.default_rng(seed)
-    orders = [np.arange(len(v)), *(rng.permutation(len(v)) for _ in range(permutations))]
-    values = np.array(thread_map(lambda order: rtd(w, v.permuted(order)), orders))
-    as_low = values <= values[0] * (1 + 1e-9)
-    return Chance(float(values[1:].mean()), float(as_low.mean()), permutations)
+    return chance_levels([(w, v)], shuffles(len(v), permutations, seed, blocks, consecutive))[0]
+
+
+def chance_levels(
+    pairs: Sequence[tuple[Filtration, Filtration]], orders: np.ndarray, track: Track = untracked
+) -> list[Chance]:
+    """The test of each pair under the same `shuffles`, corrected for the number of pairs.
+
+    The correction is Westfall and Young's: a pair has to stand out further than the most extreme
+    of all pairs does in a shuffle. Unlike Bonferroni's, it needs no more shuffles for more pairs.
+    """
+    values = np.empty((len(pairs), len(orders)))
+    for row, (w, v) in zip(values, track(pairs, "Chance levels", len(pairs)), strict=True):
+        row[:] = thread_map(lambda order: rtd(w, v.permuted(order)), orders)  # noqa: B023
+    p_values = (values <= values[:, :1] * (1 + 1e-9)).mean(axis=1)
+    spread = values.std(axis=1, keepdims=True)
+    scores = (values - values.mean(axis=1, keepdims=True)) / np.where(spread > 0, spread, 1)
+    adjusted = np.ones(len(pairs))
+    ranked = np.argsort(scores[:, 0])
+    for rank, pair in enumerate(ranked):
+        adjusted[pair] = np.mean(scores[ranked[rank:]].min(axis=0) <= scores[pair, 0] + 1e-9)
+    adjusted[ranked] = np.maximum.accumulate(adjusted[ranked])
+    return [
+        Chance(float(row[1:].mean()), float(p), len(orders) - 1, float(max(p, corrected)))
+        for row, p, corrected in zip(values, p_values, adjusted, strict=True)
+    ]
 
 
 def rtd_interval(w: Distances, v: Distances, subsamples: int = 20, seed: int = 0) -> Estimate:
@@ -79,7 +145,7 @@ def rtd_interval(w: Distances, v: Distances, subsamples: int = 20, seed: int = 0
     halves = [np.sort(rng.permutation(len(w))[: len(w) // 2]) for _ in range(subsamples)]
     try:
         values = np.array(thread_map(lambda half: rtd(w.take(half), v.take(half)), halves))
-    except InputError:
+    except SilentError:
         return Estimate(value)
     relative_spread = values.std(ddof=1) / values.mean() if values.any() else 0.0
     estimate = Estimate.from_error(value, value * relative_spread, subsamples)

@@ -1,5 +1,6 @@
 """The `lava-rsnn` command. Commands import what is slow when they run, so `--help` is quick."""
 
+from .report import report
 import os
 import sys
 
@@ -28,6 +29,7 @@ def about() -> None:
 
 
 app.command()(study)
+app.command()(report)
 app.command()(compare)
 app.command()(layers)
 app.command()(info)

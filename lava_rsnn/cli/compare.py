@@ -32,7 +32,7 @@ _OVERWRITE = _option(_OUTPUT, "", "Replace those four files if they exist.", "--
 
 @with_flags(CompareOptions, ReadOptions)
 def compare(
-    files: Annotated[list[str], typer.Argument(help="Spike files or distance matrices.")],
+    files: Annotated[list[str], typer.Argument(help="Spikes, features or distance matrices.")],
     *,
     groups: Annotated[str | None, _GROUPS] = None,
     seeds: Annotated[str | None, _SEEDS] = None,
@@ -73,17 +73,20 @@ def _listed(text: str | None) -> list[str] | None:
 def _print_summary(comparison: "Comparison") -> None:
     """The answer comes last, where a terminal leaves it in view."""
     from lava_rsnn.report import comparison_tables as tables
-    from lava_rsnn.report import verdicts
 
-    say(verdicts.scope(comparison))
+    say(tables.scope(comparison))
+    for text in comparison.notes:
+        say(f"Note: {text}.")
     print_table(tables.sources_table(comparison), "Files")
     pairs = tables.pairs_table(comparison)
     cut = f": the first {MAX_PAIRS_PRINTED}; --json and --out have all {len(pairs)}"
     print_table(pairs.head(MAX_PAIRS_PRINTED), "Pairs" + cut * (len(pairs) > MAX_PAIRS_PRINTED))
-    if comparison.group_tests:
+    if comparison.groups:
         print_table(tables.groups_table(comparison), "Groups against seeds")
+    if comparison.time_course:
+        print_table(tables.time_table(comparison), "Over time")
     if choice := comparison.ensemble:
         title = f"Ensembles, on {choice.n_test} held-out stimuli"
         print_table(tables.ensemble_table(choice, comparison.names), title)
-    for paragraph in verdicts.answer(comparison):
+    for paragraph in comparison.answer:
         say(f"\n{paragraph}")

@@ -18,7 +18,7 @@ def study(
     dataset: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="digits (default), fsdd, nmnist, shd, cifar10dvs, spikes."
+            metavar="NAME", help="digits (default), speech, fsdd, nmnist, shd, cifar10dvs, spikes."
         ),
     ] = None,
     data: Annotated[
@@ -56,19 +56,22 @@ def study(
     from lava_rsnn.experiment import run_study
     from lava_rsnn.processes import LAVA_INSTALL, has_lava
     from lava_rsnn.report import study_tables
-    from lava_rsnn.report.study_page import answer
+    from lava_rsnn.study import paper
 
-    if "bprsnn" in settings.models and not has_lava():
+    if paper.FOLLOWED in settings.models and not has_lava():
         note(f"Without Lava, BPRSNN trains without its SLAYER wrapper. To add it: {LAVA_INSTALL}")
     results = run_study(settings, out, workers=workers, scheduler=scheduler, track=track)
 
+    for text in results.data.notes:
+        say(f"{results.data.name}: {text}.")
     print_table(study_tables.accuracy_table(results), "Accuracy")
     if results.divergences:
-        title = f"RTD of the Wasserstein distances, N = {len(results.data.compared)}"
-        print_table(study_tables.divergence_table(results, "wasserstein"), title)
+        for distance in (paper.DISTANCE, paper.HEADLINE[1]):
+            title = f"RTD of the {distance} distances, N = {len(results.data.compared)}"
+            print_table(study_tables.divergence_table(results, distance), title)
     say()
     for verdict in results.verdicts:
         say(f"{verdict.claim}: {verdict.finding}. {verdict.evidence}")
-    for paragraph in answer(results):
+    for paragraph in results.answer:
         say(f"\n{paragraph}")
     note(f"Report: {out / 'report.html'}")

@@ -1,5 +1,7 @@
 """Threads for kernels that release the GIL."""
 
+from contextlib import contextmanager
+from collections.abc import Iterator
 import functools
 import os
 import threading
@@ -17,9 +19,19 @@ _thread = threading.local()
 
 def thread_count() -> int:
     """`NUMBA_NUM_THREADS`, or 1 inside a `thread_map`, where the others are busy already."""
-    if hasattr(_thread, "in_pool"):
+    if getattr(_thread, "in_pool", False):
         return 1
     return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Within the block, this thread shares out no work."""
+    before, _thread.in_pool = getattr(_thread, "in_pool", False), True
+    try:
+        yield
+    finally:
+        _thread.in_pool = before
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

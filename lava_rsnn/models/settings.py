@@ -148,7 +148,7 @@ class BackpropSettings(Section):
 class ReadoutSettings(Section):
     """The decoder and the linear classifier."""
 
-    windows: int = Field(default=4, ge=1, le=100)
+    windows: int = Field(default=1, ge=1, le=100)
     """Spikes are counted in this many equal parts of a stimulus. 1 is the counts decoder."""
 
 

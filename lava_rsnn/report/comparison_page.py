@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from lava_rsnn.analysis import (
     LAYER_NAMES,
+    verdicts,
     Comparison,
     Pair,
     Representation,
@@ -16,7 +17,6 @@ from lava_rsnn.analysis import (
 from lava_rsnn.foundation.progress import Track, untracked
 
 from . import comparison_tables as tables
-from . import verdicts
 from .canvas import shortened
 from .divergence_figures import barcode_figure, chance_figure, heat_map
 from .layer_figure import layer_figure
@@ -32,7 +32,7 @@ MAX_STIMULI_DRAWN = 500
 
 def comparison_page(comparison: Comparison, track: Track = untracked) -> str:
     drawn = _drawn_sources(comparison)
-    least_alike = sorted(comparison.pairs, key=lambda pair: -pair.rtd.value)
+    least_alike = sorted(comparison.pairs, key=lambda pair: -pair.relative)
     explained = [pair for pair in least_alike[:MAX_PAIRS_EXPLAINED] if pair.bars]
     labels = comparison.stimuli.labels
     spikes = {each.name: each.traces for each in drawn if each.traces}

@@ -9,9 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from lava_rsnn.analysis import Comparison, Pair, Representation
+from lava_rsnn.analysis import Comparison, GroupDivergence, Pair, Representation
 
-from .verdicts import answer
 
 BAR_COLUMNS = "close_in apart_in stimulus_1 stimulus_2 label_1 label_2 birth death length"
 _FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")
@@ -27,15 +26,18 @@ def results_json(comparison: Comparison) -> str:
         "n_stimuli": len(comparison.stimuli),
         "n_shared_stimuli": comparison.n_shared,
         "matched_by": comparison.stimuli.matched_by,
-        **comparison.options.model_dump(),
-        "answer": answer(comparison),
+        **comparison.options.model_dump(exclude={"distance"}),
+        "distance": comparison.options.distance_name,
+        "answer": comparison.answer,
+        "notes": comparison.notes,
         "sources": [_source_record(each) for each in comparison.representations],
         "pairs": [
             _pair_record(pair, comparison)
             | {"bars": list(map(asdict, pair.bars)), "classes": list(map(asdict, pair.classes))}
             for pair in comparison.pairs
         ],
-        "group_tests": [asdict(test) for test in comparison.group_tests],
+        "group_tests": [_group_record(each) for each in comparison.groups],
+        "time_course": list(map(asdict, comparison.time_course)),
         "ensemble": ensemble and asdict(ensemble),
         "between_layers": layers and asdict(layers),
         "version": version("lava-rsnn"),
@@ -62,6 +64,12 @@ def csv_text(frame: pd.DataFrame) -> str:
     return inert.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
 
 
+def _group_record(pair: GroupDivergence) -> dict[str, Any]:
+    """The test that decides stands at the top, with the others within."""
+    record = asdict(pair)
+    return (record.pop("code") or {}) | {"conclusion": pair.conclusion, "differ": pair.conclusion == "differ"} | record
+
+
 def _source_record(source: Representation) -> dict[str, Any]:
     network, traces = source.network, source.traces
     return {
@@ -72,6 +80,9 @@ def _source_record(source: Representation) -> dict[str, Any]:
         "n_neurons_compared": traces and traces.n_neurons,
         "silent_share": traces and traces.silent_share,
         "neighbour_accuracy": source.neighbour_accuracy,
+        "reliability": source.reliability and asdict(source.reliability),
+        "repeats": source.repeats,
+        "noise_ceiling": source.ceiling and asdict(source.ceiling),
     }
 
 
@@ -88,6 +99,9 @@ def _pair_record(pair: Pair, comparison: Comparison) -> dict[str, Any]:
         "rtd_second_to_first": pair.barcodes[1].total_length,
         "chance": pair.chance and pair.chance.level,
         "p_value": pair.chance and pair.chance.p_value,
+        "p_adjusted": pair.chance and pair.chance.p_adjusted,
+        "symmetric_rtd": pair.symmetric_rtd,
+        "batched_rtd": pair.batched_rtd,
         "rtd_lite": pair.rtd_lite,
         "higher_rtd": pair.higher_rtd,
         "cka": comparison.cka[cell],

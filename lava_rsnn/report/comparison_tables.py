@@ -4,11 +4,26 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from lava_rsnn.analysis import Comparison, EnsembleChoice, Estimate, Pair
+from lava_rsnn.analysis import Comparison, EnsembleChoice, Estimate, Pair, verdicts
 
-from .verdicts import classes_text, p_text, rtd_text
 
+classes_text, p_text, rtd_text = verdicts.classes_text, verdicts.p_text, verdicts.rtd_text
 NOT_AVAILABLE = "–"
+
+
+def scope(comparison: Comparison) -> str:
+    """What was compared, and on what."""
+    options, stimuli = comparison.options, comparison.stimuli
+    sample = f" sampled from {comparison.n_shared:,}" if len(stimuli) < comparison.n_shared else ""
+    parts = [f"N = {len(stimuli):,} stimuli{sample}, matched by {stimuli.matched_by}"]
+    if any(each.traces for each in comparison.representations):
+        parts.append("all neurons" if options.layer == "all" else f"layer {options.layer}")
+    if any(each.traces or each.features is not None for each in comparison.representations):
+        parts.append(f"{options.distance_name} distance")
+    if stimuli.consecutive or stimuli.blocks is not None:
+        how = "shifting the windows" if stimuli.consecutive else "shuffling"
+        parts.append(f"chance by {how}" + " within blocks" * (stimuli.blocks is not None))
+    return "; ".join(parts) + "."
 
 
 def sources_table(comparison: Comparison) -> pd.DataFrame:
@@ -25,6 +40,8 @@ def sources_table(comparison: Comparison) -> pd.DataFrame:
             f"in {comparison.options.layer}": each.layers and each.traces and each.traces.n_neurons,
             "silent trains": each.traces and _percent(each.traces.silent_share),
             "neighbour accuracy": _percent(each.neighbour_accuracy),
+            "reliability": each.reliability and f"{each.reliability.correlation:.2f}" + " (chance)" * (not each.reliability.sees),
+            "RTD between repeats": each.ceiling and each.ceiling.rtd and rtd_text(each.ceiling.rtd),
         }
         for index, each in enumerate(comparison.representations)
     )
@@ -43,7 +60,9 @@ def pairs_table(comparison: Comparison) -> pd.DataFrame:
                 "RTD": rtd_text(pair.rtd.value),
                 "95% interval": _interval(pair.rtd),
                 "chance": pair.chance and rtd_text(pair.chance.level),
-                "p": pair.chance and p_text(pair.chance.p_value),
+                "p": pair.chance and p_text(pair.chance.p_adjusted),
+                "in batches of 500": pair.batched_rtd and rtd_text(pair.batched_rtd),
+                "symmetric": rtd_text(pair.symmetric_rtd),
                 "RTD-Lite": rtd_text(pair.rtd_lite),
                 f"H{comparison.options.dimension}": higher,
                 "CKA": f"{comparison.cka[cell]:.2f}",
@@ -56,15 +75,32 @@ def pairs_table(comparison: Comparison) -> pd.DataFrame:
 def groups_table(comparison: Comparison) -> pd.DataFrame:
     return _table(
         {
-            "groups": " and ".join(test.groups),
-            "RTD between": rtd_text(test.between),
-            "within each": " and ".join(map(rtd_text, test.within)),
-            "excess": rtd_text(test.excess.value),
-            "95% interval": _interval(test.excess),
-            "p": p_text(test.p_value),
-            "smallest possible p": p_text(test.smallest_p),
+            "groups": " and ".join(each.names),
+            "RTD between": rtd_text(each.unmatched.between),
+            "within each": " and ".join(map(rtd_text, each.unmatched.within)),
+            "excess": rtd_text(each.unmatched.excess.value),
+            "tested excess": each.code and rtd_text(each.code.excess.value),
+            "95% interval": each.code and _interval(each.code.excess),
+            "p": each.code and p_text(each.code.p_adjusted),
+            "code": each.conclusion,
+            "p of activity": each.activity and p_text(each.activity.test.p_adjusted),
         }
-        for test in comparison.group_tests
+        for each in comparison.groups
+        if each.unmatched
+    )
+
+
+def time_table(comparison: Comparison) -> pd.DataFrame:
+    return _table(
+        {
+            "pair": " and ".join(each.names) if len(comparison.pairs) > 1 else None,
+            "window, ms": f"{each.start_ms:g} to {each.stop_ms:g}",
+            "RTD": rtd_text(each.rtd.value),
+            "chance": each.chance and rtd_text(each.chance.level),
+            "between repeats": None if each.ceiling is None else rtd_text(each.ceiling),
+            "p": each.chance and p_text(each.chance.p_adjusted),
+        }
+        for each in comparison.time_course
     )
 
 

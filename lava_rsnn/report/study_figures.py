@@ -10,15 +10,15 @@ from matplotlib.ticker import MaxNLocator
 
 from lava_rsnn.analysis import mean_interval
 from lava_rsnn.network.network import Network
-from lava_rsnn.study.measuring import PAIRS
+from lava_rsnn.study import paper
 from lava_rsnn.study.results import PerRepeat, Results
-from lava_rsnn.study.verdicts import TITLES, pair_title
-from lava_rsnn.study.views import COMPARED_LAYERS
 
-from .canvas import COLOURS, GREY, panels, styled
+from .canvas import COLOURS, panels, styled
+from .study_tables import pair_title
 
-_MODEL_COLOURS = dict(zip(TITLES, (*COLOURS[:4], GREY), strict=True))
-_PAIR_COLOURS = dict(zip(PAIRS, (*COLOURS[4:7], COLOURS[3]), strict=True))
+
+def _colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
 
 
 @styled
@@ -32,7 +32,7 @@ def parameter_figure(networks: dict[str, Network]) -> Figure:
     for ax, by_model in zip(axes, values.values(), strict=True):
         low, high = np.quantile(np.concatenate(list(by_model.values())), [0, 0.995])
         for model, each in by_model.items():
-            style: dict[str, Any] = {"color": _MODEL_COLOURS[model], "label": TITLES[model]}
+            style: dict[str, Any] = {"color": _colour(list(networks).index(model)), "label": model}
             if np.ptp(each):
                 counts, edges = np.histogram(each, 30, (low, high))
                 ax.stairs(counts / len(each), edges, **style)
@@ -68,22 +68,22 @@ def _parameters(network: Network) -> dict[str, np.ndarray]:
 @styled
 def sweep_figure(results: Results, setting: str) -> Figure:
     """Figure 3, for any swept setting: RTD at L3 and L5 for each pair, and accuracy."""
-    points = [point for point in results.sweep if point.setting == setting]
-    numeric = all(type(point.value) in (int, float) for point in points)
-    points.sort(key=lambda point: point.value if numeric else 0)
-    x = [point.value if numeric else str(point.value) for point in points]
+    points = [point for point in results.sweep if setting in point.changes]
+    numeric = all(type(point.changes[setting]) in (int, float) for point in points)
+    points.sort(key=lambda point: point.changes[setting] if numeric else 0)
+    x = [point.changes[setting] if numeric else str(point.changes[setting]) for point in points]
     figure, axes = panels(
-        [*(f"RTD at {layer}" for layer in COMPARED_LAYERS), "accuracy"], height_in=3.3
+        [*(f"RTD at {layer}" for layer in paper.LAYERS), "accuracy"], height_in=3.3
     )
-    for ax, layer in zip(axes, COMPARED_LAYERS, strict=False):
-        cells = [{d.models: d for d in point.divergences if d.layer == layer} for point in points]
-        for pair, colour in _PAIR_COLOURS.items():
+    for ax, layer in zip(axes, paper.LAYERS, strict=False):
+        cells = [{d.names: d for d in point.divergences if d.layer == layer} for point in points]
+        for index, pair in enumerate(dict.fromkeys(pair for cell in cells for pair in cell)):
             values = [cell[pair].same_seed if pair in cell else [] for cell in cells]
-            _band(ax, x, values, pair_title(pair), colour)
+            _band(ax, x, values, pair_title(results, pair), _colour(index))
         ax.set(ylabel=f"RTD, N = {len(results.data.compared)}", ylim=(0, None))
-    for model in results.accuracy:
+    for index, model in enumerate(results.accuracy):
         accuracy = [point.accuracy[model] for point in points]
-        _band(axes[-1], x, accuracy, TITLES[model], _MODEL_COLOURS[model], factor=100, marker="s")
+        _band(axes[-1], x, accuracy, results.titles[model], _colour(index), factor=100, marker="s")
     axes[-1].set_ylabel("test accuracy (%)")
     for ax in axes:
         ax.set_xlabel(setting)
@@ -94,17 +94,15 @@ def sweep_figure(results: Results, setting: str) -> Figure:
 @styled
 def epoch_figure(results: Results) -> Figure:
     """Figure 4: BPRSNN's accuracy, and the RTD between its L3 and HRSNN's, by epoch."""
-    with_hrsnn = "hrsnn" in results.accuracy
-    titles = ["accuracy"] + ["RTD at L3, BPRSNN – HRSNN"] * with_hrsnn
-    figure, axes = panels(titles, columns=2, height_in=2.9)
-    x, colour = range(1, len(results.epochs) + 1), _MODEL_COLOURS["bprsnn"]
-    _band(axes[0], x, [epoch.accuracy for epoch in results.epochs], "BPRSNN", colour, factor=100)
+    subject = results.titles.get(paper.SUBJECT)
+    figure, axes = panels(["accuracy"] + [f"RTD at L3, to {subject}"] * bool(subject), columns=2)
+    for index, (model, title) in enumerate(results.titles.items()):
+        epochs = [each for each in results.epochs if each.model == model]
+        x = [each.epoch for each in epochs]
+        _band(axes[0], x, [each.accuracy for each in epochs], title, _colour(index), factor=100)
+        if subject:
+            _band(axes[1], x, [each.rtd for each in epochs], title, _colour(index))
     axes[0].set_ylabel("test accuracy (%)")
-    if with_hrsnn:
-        level = [results.accuracy["hrsnn"]] * len(x)
-        _band(axes[0], x, level, "HRSNN, fully trained", _MODEL_COLOURS["hrsnn"], 100, marker="")
-        _band(axes[1], x, [epoch.rtd for epoch in results.epochs], "BPRSNN", colour)
-        axes[1].set(ylabel=f"RTD, N = {len(results.data.compared)}", ylim=(0, None))
     for ax in axes:
         ax.set_xlabel("epoch of backpropagation")
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

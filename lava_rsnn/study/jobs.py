@@ -1,55 +1,80 @@
-"""One job trains one model from one seed, and stores the outcome under a key."""
+"""The first stage: a job trains one model from one seed, and stores all that it found."""
 
+import json
+import joblib
+from contextlib import suppress
+from itertools import count
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lava_rsnn.analysis import Traces, read_traces
+from lava_rsnn.analysis import Traces, layers_of, read_traces
 from lava_rsnn.datasets.dataset import Dataset
-from lava_rsnn.foundation.errors import InputError
-from lava_rsnn.foundation.fingerprints import code_fingerprint, fingerprint
-from lava_rsnn.foundation.progress import Track, untracked
-from lava_rsnn.foundation.storage import read_arrays, write_arrays
-from lava_rsnn.models.fitting import Fit, Handover
-from lava_rsnn.models.settings import Model, Recipe
-from lava_rsnn.models.training import fit_input_control, train
-from lava_rsnn.network.network import Network, read_network
-
-Split = Literal["validation", "test"]
+from lava_rsnn.foundation.errors import InputError, SilentError
+from lava_rsnn.foundation.fingerprints import code_fingerprint, fingerprint, folder_fingerprint
+from lava_rsnn.foundation.progress import Track
+from lava_rsnn.foundation.storage import read_arrays, write_arrays, write_text
+from lava_rsnn.models.fitting import Handover
+from lava_rsnn.models.model import Model
+from lava_rsnn.models.settings import Recipe
+from lava_rsnn.models.training import Trained, train
+from lava_rsnn.network.network import Network
 
 _KIND = "job outcome"
+_FILES = "*.[hp][5t]"
+
+
+def training_code() -> str:
+    """What is read or decoded reaches a job only through the dataset, which has its own hash."""
+    without = ("lava_rsnn.analysis.reading", "lava_rsnn.analysis.topology.diagrams")
+    return code_fingerprint(__name__, without)
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What a job found, apart from its network and traces."""
+    """What a job found, apart from its network and traces.
+
+    Attributes:
+        validation_scores: Of shape (stimulus, class).
+        test_scores: Likewise.
+        epochs: Rows of an epoch's number and the accuracy after it, on the recorded stimuli.
+        readout: Its kind.
+        mechanisms: A hash of each part of the network that no learning rule changes.
+        handover: For BPRSNN.
+    """
 
     validation_scores: np.ndarray
     test_scores: np.ndarray
+    epochs: np.ndarray
     readout: str
-    epoch_accuracy: np.ndarray
+    mechanisms: dict[str, str]
     handover: Handover | None
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """A model to train. Its files go to `store / key`, and the last to be written marks it done.
+    """A model to train. Its files go to `store / key`, and a hash of them marks it done.
 
     Attributes:
+        name: The model's name in the study.
         model: The model or control.
+        identity: A hash of that model.
         seed: Its seed.
         recipe: How to train it.
         dataset: What to train it on.
         recorded: The test stimuli to keep traces of.
         store: The folder of all jobs.
-        code: The `code_fingerprint` that the study was started with.
+        code: The `training_code` that the study was started with.
     """
 
+    name: str
     model: Model
+    identity: str
     seed: int
     recipe: Recipe
     dataset: Dataset
@@ -59,11 +84,11 @@ class Job:
 
     @cached_property
     def key(self) -> str:
-        """A hash of all that the outcome depends on: settings, data and code."""
+        """A hash of all that the outcome depends on: model, settings, data and code."""
         data = self.dataset.settings and self.dataset.settings.model_dump(mode="json")
-        seed = None if self.model == "input" else self.seed
         inputs = self.dataset.fingerprint, data, self.recorded.tolist(), self.code
-        return f"{self.model}-{fingerprint(seed, self.recipe.affecting(self.model), inputs)}"
+        model = self.identity, self.model.depends_on(self.recipe, self.seed)
+        return f"{self.name}-{fingerprint(model, inputs)}"
 
     @property
     def folder(self) -> Path:
@@ -71,68 +96,99 @@ class Job:
 
     @property
     def is_done(self) -> bool:
-        needed = ["outcome.h5"] + ["network.h5", "traces.h5"] * (self.model != "input")
-        return all((self.folder / name).is_file() for name in needed)
+        try:
+            return (self.folder / "done").read_bytes().decode() == folder_fingerprint(self.folder, _FILES)
+        except (OSError, ValueError):
+            return False
 
-    def run(self, track: Track = untracked) -> None:
-        if code_fingerprint("lava_rsnn.study.jobs") != self.code:
+    def run(self, track: Track | None = None) -> None:
+        """Train and store. Without a `track`, progress goes to the file that `progress` reads."""
+        if training_code() != self.code:
             raise InputError("The worker's lava-rsnn, Python or libraries differ from the study's.")
-        # BLAS sums in another order on another number of threads.
-        with threadpool_limits(1):
-            if self.model == "input":
-                self._finish(fit_input_control(self.dataset, self.recipe), [], None)
-                return
-            accuracies: list[float] = []
+        epochs: list[tuple[int, float]] = []
+        numbers = count(1)
+        with threadpool_limits(1):  # BLAS sums in another order on another number of threads.
             trained = train(
                 self.model,
                 self.dataset,
                 self.recipe,
                 self.seed,
-                after_epoch=lambda network: self._note_epoch(network, accuracies),
-                track=track,
+                name=self.name,
+                after_epoch=lambda network: self._note_epoch(network, next(numbers), epochs),
+                track=track or self._note_progress,
             )
-        trained.network.save(self.folder / "network.h5")
-        self._record(trained.network).save(self.folder / "traces.h5")
-        self._finish(trained.fit, accuracies, trained.handover)
+        if self.model.compared:
+            self._store_network(trained.network)
+        self._store_outcome(trained, epochs)
+        write_text(self.folder / "done", folder_fingerprint(self.folder, _FILES))
 
     @cached_property
     def outcome(self) -> Outcome:
-        arrays, attributes = read_arrays(self.folder / "outcome.h5", _KIND, 1)
-        readout = attributes.pop("readout")
-        return Outcome(
-            **arrays, readout=readout, handover=Handover(**attributes) if attributes else None
-        )
+        arrays, attributes = read_arrays(self.folder / "outcome.h5", _KIND, 2)
+        about = json.loads(attributes["about"])
+        return Outcome(**arrays, **about | {"handover": about["handover"] and Handover(**about["handover"])})
 
-    def correct(self, split: Split) -> np.ndarray:
-        """Whether the readout is right about each stimulus of the split."""
-        scores = getattr(self.outcome, f"{split}_scores")
-        return scores.argmax(axis=1) == self.dataset.classes[getattr(self.dataset, split)]
+    def traces(self, of: str = "test") -> Traces:
+        """For `"test"` or `"validation"` stimuli; or for `"epoch4"`, L3 as it was after that epoch."""
+        return read_traces(self.folder / f"{of}.h5")
 
-    def network(self) -> Network:
-        return read_network(self.folder / "network.h5")
+    def progress(self) -> tuple[str, int, int] | None:
+        """What a worker is doing, and how far it is out of how many."""
+        try:
+            return tuple(json.loads((self.folder / "progress").read_bytes()))
+        except (OSError, ValueError):
+            return None
 
-    def traces(self) -> Traces:
-        return read_traces(self.folder / "traces.h5")
+    def _note_progress(self, items: Iterable[Any], description: str, total: int) -> Iterator[Any]:
+        for done, item in enumerate(items):
+            write_text(self.folder / "progress", json.dumps([description, done, total]))
+            yield item
 
-    def bottleneck_after(self, epoch: int) -> Traces:
-        """BPRSNN's L3, as it was after an epoch. The first is 1."""
-        return read_traces(self.folder / f"epoch{epoch}.h5")
+    def _note_epoch(self, network: Any, epoch: int, epochs: list[tuple[int, float]]) -> None:
+        """Epochs 1, 2, 3, 4, 6, 8, 12, 16 and so on."""
+        if epoch // (epoch & -epoch) > 3:
+            return
+        dataset, backend = self.dataset, self.recipe.backend
+        right = network.predict(dataset.spikes[self.recorded], backend) == dataset.classes[self.recorded]
+        epochs.append((epoch, right.mean()))
+        traces = network.record(dataset, self.recorded, backend)
+        if traces.wiring:
+            with suppress(SilentError):
+                traces.select(neurons=layers_of(traces).l3).save(self.folder / f"epoch{epoch}.h5")
 
-    def _record(self, network: Network) -> Traces:
-        return network.record(self.dataset, self.recorded, self.recipe.backend)
+    def _store_network(self, network: Any) -> None:
+        validation = self.dataset.sample(self.dataset.validation, len(self.recorded))
+        for name, stimuli in ("test", self.recorded), ("validation", validation):
+            network.record(self.dataset, stimuli, self.recipe.backend).save(self.folder / f"{name}.h5")
+        if isinstance(network, Network):
+            network.save(self.folder / "network.h5")
+        elif hasattr(network.responder, "save"):
+            network.responder.save(self.folder / "network")
 
-    def _note_epoch(self, network: Network, accuracies: list[float]) -> None:
-        test = self.dataset.test
-        states = network.states(self.dataset.spikes[test], self.recipe.backend)
-        accuracies.append(network.readout.accuracy(states, self.dataset.classes[test]))
-        bottleneck = self._record(network).select(neurons=network.layers().l3)
-        bottleneck.save(self.folder / f"epoch{len(accuracies)}.h5")
-
-    def _finish(self, fit: Fit, accuracies: list[float], handover: Handover | None) -> None:
+    def _store_outcome(self, trained: Trained, epochs: list[tuple[int, float]]) -> None:
+        fit, handover = trained.fit, trained.handover
         arrays = {
             "validation_scores": fit.validation_scores,
             "test_scores": fit.test_scores,
-            "epoch_accuracy": np.array(accuracies),
+            "epochs": np.reshape(epochs, (-1, 2)),
         }
-        attributes = {"readout": fit.readout.kind} | (asdict(handover) if handover else {})
-        write_arrays(self.folder / "outcome.h5", _KIND, 1, arrays, attributes)
+        about = {
+            "readout": fit.readout.kind,
+            "mechanisms": _mechanisms(trained.network),
+            "handover": handover and asdict(handover),
+        }
+        write_arrays(self.folder / "outcome.h5", _KIND, 2, arrays, {"about": json.dumps(about)})
+
+
+def _mechanisms(network: Any) -> dict[str, str]:
+    if not isinstance(network, Network):
+        return {"kind of network": network.model}
+    circuit = network.circuit
+    parts = {
+        "kind of network": "circuit",
+        "winner-take-all": circuit.competition.n_competing,
+        "refractory period": circuit.neurons.refractory_ms.tolist(),
+        "graph": joblib.hash([each.astype(int) for each in (circuit.sources, circuit.targets, circuit.delay_steps)]),
+        "time step": circuit.dt_ms,
+    }
+    return {name: fingerprint(value) for name, value in parts.items()}

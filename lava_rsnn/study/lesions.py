@@ -7,34 +7,34 @@ from scipy.optimize import linear_sum_assignment
 
 from lava_rsnn.analysis import Layers
 from lava_rsnn.models.streams import stream
-from lava_rsnn.network.network import Network
+from lava_rsnn.network.network import Network, read_network
 from lava_rsnn.processes import Spikes
 
 from .results import Lesions
-from .views import View
+from .jobs import Job
 
 CONTROL_DRAWS = 5
 SYNAPSE_SHARES = (0.1, 0.2, 0.5, 1.0)
 _UNREACHABLE_THRESHOLD = 1e30
 
 
-def lesions(repeats: list[View]) -> Lesions:
+def lesions(repeats: list[Job], layers: list[Layers]) -> Lesions:
     """Silence L3 and its controls in each network of one model, and vary L3's definition."""
-    networks = [view.job.network() for view in repeats]
-    losses = np.array([_losses(*each) for each in zip(networks, repeats, strict=True)])
+    networks = [read_network(job.folder / "network.h5") for job in repeats]
+    losses = np.array([_losses(*each) for each in zip(networks, repeats, layers, strict=True)])
     overlap = {
         share: [
-            float(np.isin(view.layers.l3, network.layers(synapse_share=share).l3).mean())
-            for network, view in zip(networks, repeats, strict=True)
+            float(np.isin(own.l3, network.layers(synapse_share=share).l3).mean())
+            for network, own in zip(networks, layers, strict=True)
         ]
         for share in SYNAPSE_SHARES
     }
     l3, random, matched = losses.T.tolist()
-    return Lesions(repeats[0].job.model, l3, random, matched, overlap)
+    return Lesions(repeats[0].name, l3, random, matched, overlap)
 
 
-def _losses(network: Network, view: View) -> tuple[float, float, float]:
-    dataset, rng = view.job.dataset, stream(view.job.seed, "lesions")
+def _losses(network: Network, job: Job, layers: Layers) -> tuple[float, float, float]:
+    dataset, rng = job.dataset, stream(job.seed, "lesions")
     stimuli, classes = dataset.spikes[dataset.test], dataset.classes[dataset.test]
     usual = network.states(dataset.spikes[dataset.validation]).mean(axis=0)
     intact = network.readout.accuracy(network.states(stimuli), classes)
@@ -43,9 +43,9 @@ def _losses(network: Network, view: View) -> tuple[float, float, float]:
         states = silenced_states(network, neurons, stimuli, usual)
         return intact - network.readout.accuracy(states, classes)
 
-    l3, draws = view.layers.l3, range(CONTROL_DRAWS)
+    l3, draws = layers.l3, range(CONTROL_DRAWS)
     at_random = [rng.choice(network.circuit.n_neurons, len(l3), replace=False) for _ in draws]
-    matched = [degree_matched(view.layers, rng) for _ in draws]
+    matched = [degree_matched(layers, rng) for _ in draws]
     return (
         loss(l3),
         float(np.mean(list(map(loss, at_random)))),

@@ -1,51 +1,90 @@
-"""Writing a study's files into its folder, without destroying what an earlier one left there."""
+"""A study's folder. Nothing in it is destroyed, and nothing that a study did not write is moved."""
 
 import filecmp
+import json
+import os
 import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 
 from filelock import FileLock
 
-from .jobs import Job
-from .results import Results
+from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.storage import atomic_path, check_folder, write_text, writing
 
-# `results.json` is the first to leave and the last to arrive, so it only stands beside its own.
-_PARTS = ("networks", "traces", "report.html", "results.json")
+from .results import read_results
 
-
-def publish(out: Path, results: Results, page: str, jobs: list[Job]) -> None:
-    """Whatever stands in the way moves to `earlier/`, unless it is the same to the byte."""
-    with TemporaryDirectory(prefix=".", dir=out / "store") as temporary:
-        draft = Path(temporary)
-        (draft / "results.json").write_bytes(results.to_json())
-        (draft / "report.html").write_text(page, encoding="utf-8")
-        for part, stored in ("networks", "network.h5"), ("traces", "traces.h5"):
-            (draft / part).mkdir()
-            for job in jobs:
-                (draft / part / job.model).mkdir(exist_ok=True)
-                shutil.copyfile(
-                    job.folder / stored, draft / part / job.model / f"seed{job.seed}.h5"
-                )
-
-        with FileLock(out / "store" / "lock"):
-            if all(_same(draft / part, out / part) for part in _PARTS):
-                return
-            if present := [part for part in reversed(_PARTS) if (out / part).exists()]:
-                (out / "earlier").mkdir(exist_ok=True)
-                earlier = Path(
-                    mkdtemp(prefix=f"{datetime.now():%Y-%m-%d-%H%M%S}-", dir=out / "earlier")
-                )
-                shutil.copymode(out, earlier)
-                for part in present:
-                    (out / part).rename(earlier / part)
-            for part in _PARTS:
-                (draft / part).rename(out / part)
+RESULTS = "results.json"
+_LIST = Path("store", "published.json")
 
 
-def _same(new: Path, old: Path) -> bool:
-    """Whether `old` is, or holds, all that `new` does."""
-    if new.is_dir():
-        return old.is_dir() and all(_same(each, old / each.name) for each in new.iterdir())
-    return old.is_file() and filecmp.cmp(new, old, shallow=False)
+def network_files(models: Iterable[str], seeds: Iterable[int]) -> dict[str, tuple[str, int, str]]:
+    """Each file that a study may publish for a network, with its model, seed and stored name."""
+    kinds = ("networks", "network.h5"), ("networks", "network.pt"), ("traces", "test.h5")
+    return {
+        f"{folder}/{model}/seed{seed}{Path(stored).suffix}": (model, seed, stored)
+        for model in models
+        for seed in seeds
+        for folder, stored in kinds
+    }
+
+
+def check_room(out: Path, names: Iterable[str]) -> None:
+    """Refuse a folder in which a file of the user's own stands in the way."""
+    own = _published(out)
+    for name in names:
+        check_folder((out / name).parent, True, (Path(name).name,))
+        if os.path.lexists(out / name) and name not in own:
+            raise InputError(f"{out / name} was not written by a study; choose another folder.")
+
+
+def publish(out: Path, files: Mapping[str, Path]) -> None:
+    """Copy in `results.json` and its networks and traces, under their names.
+
+    If they differ from what is there, all that the earlier study wrote first moves to `earlier/`.
+    """
+    with writing(out), FileLock(out / "store" / "lock"):
+        if all((out / name).is_file() and filecmp.cmp(path, out / name, False) for name, path in files.items()):
+            return
+        check_room(out, files)
+        present = [name for name in _published(out) if (out / name).is_file()]
+        write_text(out / _LIST, json.dumps(sorted({*present, *files})))
+        if present:
+            (out / "earlier").mkdir(exist_ok=True)
+            earlier = Path(mkdtemp(prefix=f"{datetime.now():%Y-%m-%d-%H%M%S}-", dir=out / "earlier"))
+            shutil.copymode(out, earlier)
+            # `results.json` is the first to leave and the last to come, so it only stands by its own.
+            for name in sorted(present, key=lambda name: name != RESULTS):
+                os.renames(out / name, earlier / name)
+        for name in sorted(files, key=lambda name: name == RESULTS):
+            with atomic_path(out / name) as temporary:
+                shutil.copyfile(files[name], temporary)
+        write_text(out / _LIST, json.dumps(sorted(files)))
+
+
+def publish_drawn(out: Path, files: Mapping[str, bytes]) -> None:
+    """Write the report, figures and tables, in place of those drawn from the same results."""
+    check_room(out, files)
+    write_text(out / _LIST, json.dumps(sorted({*_published(out), *files})))
+    for name, content in files.items():
+        with atomic_path(out / name) as temporary:
+            temporary.write_bytes(content)
+
+
+def is_whole(out: Path) -> bool:
+    """Whether every file that was published is still there."""
+    return all((out / name).is_file() for name in _published(out))
+
+
+def _published(out: Path) -> list[str]:
+    """Without its list, a study's own results tell which files are its own."""
+    with suppress(OSError, ValueError):
+        return list(json.loads((out / _LIST).read_bytes()))
+    with suppress(OSError, InputError):
+        results = read_results(out / RESULTS)
+        names = [RESULTS, "report.html", *network_files(results.models, results.seeds)]
+        return [name for name in names if (out / name).is_file()]
+    return []

@@ -2,68 +2,83 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from lava_rsnn.analysis import Chance, EnsembleChoice, Estimate, GroupTest
+from lava_rsnn.analysis import EnsembleChoice, Estimate, GroupDivergence, mean_interval
 from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.models.built_in import MODELS
 from lava_rsnn.models.fitting import Handover
 
-FORMAT_VERSION = 1
+from .paper import FOLLOWED, SUBJECT, Verdict
+
+FORMAT_VERSION = 2
 
 PerRepeat = list[float]
-Finding = Literal["supported", "partly supported", "not shown", "contradicted"]
+Gaps = dict[str, dict[str, Estimate]]
+"""`gaps[a][b]` is the test accuracy of model a less that of b."""
 
 
 @dataclass(frozen=True)
-class Divergence:
-    """One cell of Table II.
+class ModelSummary:
+    """What a model is, and whether there is anything to conclude about it.
 
     Attributes:
-        models: The two models.
-        layer: L3 or L5.
-        way: `wasserstein`, `t-SNE` or `state`.
-        same_seed: RTD between the two networks of each repeat, which is the paper's figure.
-        chance: For the first repeat, RTD with the stimuli shuffled.
-        seeds: RTD across different seeds, within and between the models. None for one repeat.
+        title: Its name in a report.
+        learning: Its rule, in a few words.
+        compared: Whether it has a network of its own.
+        learned: Whether its accuracy is shown to be above always giving the commonest class.
+        differences: For each other model, the parts of the network in which the two differ.
     """
 
-    models: tuple[str, str]
-    layer: str
-    way: str
-    same_seed: PerRepeat
-    chance: Chance
-    seeds: GroupTest | None
+    title: str
+    learning: str
+    compared: bool = True
+    learned: bool = True
+    differences: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class LayerQuality:
-    """Whether a model's layer sees the stimuli at all, and what it is made of."""
+    """Whether each distance sees the stimuli in a model's layer, and what the layer is made of.
+
+    Attributes:
+        model: The model.
+        layer: L3, L5 or all.
+        neighbour_accuracy: The share of stimuli whose nearest neighbour is of their own class.
+        inhibitory_share: The share of the layer's neurons that excite no other.
+        reliability: The rank correlation between the distances in two halves of the neurons.
+        control_share: The share of the layer's neurons that the frozen control has in it too.
+    """
 
     model: str
     layer: str
     neighbour_accuracy: dict[str, PerRepeat]
     inhibitory_share: PerRepeat
+    reliability: dict[str, PerRepeat] = field(default_factory=dict)
+    control_share: PerRepeat = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class SweepPoint:
-    """The study again, with one setting changed."""
+    """The study again, with these `changes` to its settings."""
 
-    setting: str
-    value: Any
+    changes: dict[str, Any]
     accuracy: dict[str, PerRepeat]
-    hrsnn_minus: dict[str, Estimate]
-    divergences: list[Divergence]
+    gaps: Gaps
+    divergences: list[GroupDivergence]
+    validation_accuracy: dict[str, PerRepeat] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Epoch:
-    """BPRSNN after an epoch: its test accuracy, and the RTD between its L3 and HRSNN's."""
+    """A model after an epoch: its accuracy with its own linear layer, and its L3's RTD to HRSNN's."""
 
+    model: str
+    epoch: int
     accuracy: PerRepeat
     rtd: PerRepeat
 
@@ -89,25 +104,19 @@ class Lesions:
 
 @dataclass(frozen=True)
 class Ensembles:
-    """Ensembles among `networks`, and the accuracy that choosing by RTD gains over chance."""
+    """The choice of an ensemble among `networks`."""
 
     networks: list[str]
     choice: EnsembleChoice
-    gain: Estimate
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """One of the paper's claims, and what this study says of it."""
-
-    claim: str
-    finding: Finding
-    evidence: str
 
 
 @dataclass(frozen=True)
 class Data:
-    """The dataset's name and hash, the ids in each split, and the ids that RTD was measured on."""
+    """The dataset's name and hash, the ids in each split, and the ids that RTD was measured on.
+
+    `majority` is the test accuracy of always giving the commonest class, and `notes` say what was
+    assumed or left out in reading the data.
+    """
 
     name: str
     fingerprint: str
@@ -115,20 +124,42 @@ class Data:
     validation: list[str]
     test: list[str]
     compared: list[str]
+    majority: float | None = None
+    notes: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Results:
-    """Everything in `results.json`. Accuracies are fractions, and lists run over the `seeds`."""
+    """Everything in `results.json`. Accuracies are fractions, and lists run over the `seeds`.
 
+    Attributes:
+        answer: The main findings in words, a paragraph each.
+        accuracy: On the test split, for each model.
+        validation_accuracy: Likewise.
+        gaps: `gaps[a][b]` is the accuracy of a less that of b, with its interval.
+        models: What each model is.
+        readouts: The kind of each network's readout.
+        verdicts: On the paper's claims.
+        divergences: Between every two models, for each layer and distance.
+        layers: What each distance sees in each layer.
+        sweep: A point for each value of each swept setting.
+        grid: A point for each combination of the grid.
+        epochs: Learning curves.
+        lesions: With `analysis.method_tests`.
+        ensembles: Where there are enough networks to choose from.
+    """
+
+    answer: list[str]
     accuracy: dict[str, PerRepeat]
     validation_accuracy: dict[str, PerRepeat]
-    hrsnn_minus: dict[str, Estimate]
+    gaps: Gaps
+    models: dict[str, ModelSummary]
     readouts: dict[str, list[str]]
     verdicts: list[Verdict]
-    divergences: list[Divergence]
+    divergences: list[GroupDivergence]
     layers: list[LayerQuality]
     sweep: list[SweepPoint]
+    grid: list[SweepPoint]
     epochs: list[Epoch]
     lesions: list[Lesions]
     ensembles: Ensembles | None
@@ -139,20 +170,56 @@ class Results:
     data: Data
     format_version: int = FORMAT_VERSION
 
+    @property
+    def titles(self) -> dict[str, str]:
+        return {name: model.title for name, model in self.models.items()}
+
+    def __repr__(self) -> str:
+        means = (f"{name} {sum(each) / len(each):.1%}" for name, each in self.accuracy.items())
+        return f"Results({self.data.name}, {len(self.seeds)} repeats: {', '.join(means)})"
+
     def to_json(self) -> bytes:
         return TypeAdapter(Results).dump_json(self, indent=1)
 
 
 def read_results(path: str | os.PathLike[str]) -> Results:
-    """Open a study's `results.json`."""
+    """Open a study's `results.json`, in this or any earlier format."""
     text = Path(path).read_bytes()
     try:
-        version = json.loads(text)["format_version"]
+        stored = json.loads(text)
+        version = stored["format_version"]
         if version <= FORMAT_VERSION:
-            return TypeAdapter(Results).validate_json(text)
+            return TypeAdapter(Results).validate_python(_migrated(stored) if version == 1 else stored)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a whole results file of a study.") from error
     raise InputError(
         f"{path} has format version {version}, and this lava-rsnn reads up to version "
         f"{FORMAT_VERSION}; upgrade lava-rsnn."
     )
+
+
+def _migrated(old: dict[str, Any]) -> dict[str, Any]:
+    """From version 1, whose tests were neither matched in activity nor corrected."""
+
+    def uncorrected(test: dict[str, Any] | None) -> Any:
+        return test and test | {"p_adjusted": test["p_value"]}
+
+    def shared_parts(part: dict[str, Any]) -> dict[str, Any]:
+        divergences = [
+            each
+            | {"names": each["models"], "distance": each["way"], "rtd": mean_interval(each["same_seed"])}
+            | {"chance": uncorrected(each["chance"]), "unmatched": uncorrected(each["seeds"])}
+            for each in part["divergences"]
+        ]
+        return part | {"gaps": {SUBJECT: part["hrsnn_minus"]}, "divergences": divergences}
+
+    ensembles = old["ensembles"]
+    return shared_parts(old) | {
+        "answer": [],
+        "models": {name: ModelSummary(MODELS[name].title or name, MODELS[name].learning, MODELS[name].compared) for name in old["accuracy"]},
+        "sweep": [shared_parts(p) | {"changes": {p["setting"]: p["value"]}} for p in old["sweep"]],
+        "grid": [],
+        "epochs": [each | {"model": FOLLOWED, "epoch": n} for n, each in enumerate(old["epochs"], 1)],
+        "ensembles": ensembles and ensembles | {"choice": ensembles["choice"] | {"gain": ensembles["gain"]}},
+        "format_version": FORMAT_VERSION,
+    }

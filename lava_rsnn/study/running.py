@@ -1,11 +1,14 @@
 """Running the jobs that are not done yet: in this process, in several, or on a Dask cluster."""
 
+from collections import deque
+from lava_rsnn.processes import free_gpu_bytes
+from lava_rsnn.foundation.threads import one_thread
 import os
 import signal
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
-from threading import Thread
+from threading import Event, Thread
 from types import ModuleType
 
 import psutil
@@ -22,6 +25,9 @@ Ending = tuple[Job, BaseException | None]
 
 _BYTES_PER_WORKER = 2 * 2**30
 _CONNECT_TIMEOUT_S = 10
+_SHARED_FOLDER_WAIT_S = 70
+_LOOK_EVERY_S, _LONG_LOOP_S = 0.5, 3.0
+_MAX_FOLLOWED = 200
 
 
 def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None, track: Track) -> None:
@@ -31,12 +37,12 @@ def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None, track:
     if not waiting:
         return
     # The longest go first, so that no worker is left with one at the end.
-    waiting.sort(key=lambda job: (job.model != "bprsnn", -job.recipe.network.neurons))
-    workers = min(workers or _default_workers(), len(waiting))
+    waiting.sort(key=lambda job: (-job.model.cost, -job.recipe.network.neurons))
+    workers = min(workers or _default_workers(waiting[0].recipe.backend), len(waiting))
     if scheduler:
-        endings = _on_dask(waiting, scheduler)
+        endings = _followed(_on_dask(waiting, scheduler), waiting, track)
     elif workers > 1:
-        endings = _in_processes(waiting, workers)
+        endings = _followed(_in_processes(waiting, workers), waiting, track)
     else:
         endings = (_here(job, track) for job in waiting)
 
@@ -47,9 +53,9 @@ def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None, track:
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise InputError(
             f"{len(failures)} of {len(distinct)} jobs failed; the others are stored for the next "
-            f"run. The first was {job.model} with seed {job.seed}: {cause}"
+            f"run. The first was {job.name} with seed {job.seed}: {cause}"
         ) from error
-    if not all(job.is_done for job in waiting):
+    if not all(_appears(job, _SHARED_FOLDER_WAIT_S * bool(scheduler)) for job in waiting):
         raise InputError(
             f"The workers do not share the folder {waiting[0].store} with this machine."
         )
@@ -59,8 +65,57 @@ def import_dask() -> ModuleType:
     return import_extra("distributed", "dask", "Studies on a scheduler")
 
 
-def _default_workers() -> int:
-    return max(1, min(thread_count(), psutil.virtual_memory().available // _BYTES_PER_WORKER))
+def _default_workers(backend: str) -> int:
+    """One a core, as far as the machine's memory goes, and the GPU's."""
+    free_bytes = psutil.virtual_memory().available
+    if backend == "cuda":
+        free_bytes = min(free_bytes, free_gpu_bytes() // 2)  # Numba and torch each take a context.
+    return max(1, min(thread_count(), free_bytes // _BYTES_PER_WORKER))
+
+
+def _appears(job: Job, seconds: float) -> bool:
+    """A network file system may go on reporting a file as absent for a minute after it was made."""
+    deadline = time.monotonic() + seconds
+    while not job.is_done:
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(_LOOK_EVERY_S)
+    return True
+
+
+def _followed(endings: Iterator[Ending], jobs: list[Job], track: Track) -> Iterator[Ending]:
+    """The same endings, while each worker's long loops are shown as if they ran here."""
+    ended = {job.key: Event() for job in jobs}
+
+    def steps(job: Job, description: str) -> Iterator[None]:
+        shown = 0
+        while (now := job.progress()) and now[0] == description:
+            yield from [None] * (now[1] + 1 - shown)
+            shown = now[1] + 1
+            if ended[job.key].wait(_LOOK_EVERY_S):
+                return
+
+    def follow(job: Job) -> None:
+        before = job.progress()
+        while not ended[job.key].wait(_LONG_LOOP_S):
+            now = job.progress()
+            if now and before and now[0] == before[0] and now != before:
+                title = f"{job.name}, seed {job.seed}: {now[0]}"
+                deque(track(steps(job, now[0]), title, now[2]), maxlen=0)
+            before = now
+
+    threads = [Thread(target=follow, args=(job,), daemon=True) for job in jobs[:_MAX_FOLLOWED]]
+    for thread in threads:
+        thread.start()
+    try:
+        for job, error in endings:
+            ended[job.key].set()
+            yield job, error
+    finally:
+        for event in ended.values():
+            event.set()
+        for thread in threads:
+            thread.join()
 
 
 def _here(job: Job, track: Track) -> Ending:
@@ -109,7 +164,13 @@ def _on_dask(jobs: list[Job], address: str) -> Iterator[Ending]:
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}.") from error
     with client:
-        yield from _endings(client.get_executor(pure=False), jobs, Job.run)
+        yield from _endings(client.get_executor(pure=False), jobs, _on_one_thread)
+
+
+def _on_one_thread(job: Job) -> None:
+    """Dask gives each of a machine's cores a job already."""
+    with one_thread():
+        job.run()
 
 
 def _endings(executor: Executor, jobs: list[Job], run: Callable[[Job], None]) -> Iterator[Ending]:

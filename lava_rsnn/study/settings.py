@@ -1,5 +1,8 @@
 """A study's settings, and the TOML file that holds them."""
 
+from math import prod
+from itertools import product
+from lava_rsnn.models.built_in import MODELS
 import os
 from pathlib import Path
 from typing import Any, get_args
@@ -12,7 +15,9 @@ from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.options import Section, with_changes
 from lava_rsnn.models.settings import Recipe
 from typing import Literal
-Model = Literal["hrsnn", "mrsnn", "bprsnn", "frozen", "input"]
+
+
+MAX_GRID_POINTS = 1000
 
 
 class AnalysisSettings(Section):
@@ -33,12 +38,14 @@ class StudySettings(Recipe):
     """How many seeds each model is trained from."""
     seed: int = Field(default=0, ge=0)
     """The first of those seeds."""
-    models: tuple[Model, ...] = Field(default=get_args(Model), min_length=1)
-    """Which models and controls to train."""
+    models: tuple[str, ...] = tuple(MODELS)[:-1]
+    """Which models and controls to train. There is also slayer."""
     data: DataSettings = DataSettings()
     analysis: AnalysisSettings = AnalysisSettings()
     sweep: dict[str, list[Any]] = Field(default_factory=dict)
     """Settings to vary, one at a time, each with its list of values."""
+    grid: dict[str, list[Any]] = Field(default_factory=dict)
+    """Settings to vary together, over every combination of their values."""
 
     @property
     def seeds(self) -> range:
@@ -48,34 +55,53 @@ class StudySettings(Recipe):
     def recipe(self) -> Recipe:
         return Recipe(**{name: getattr(self, name) for name in Recipe.model_fields})
 
+    @property
+    def sweep_points(self) -> list[dict[str, Any]]:
+        return [{name: value} for name, values in self.sweep.items() for value in values]
+
+    @property
+    def grid_points(self) -> list[dict[str, Any]]:
+        combinations = product(*self.grid.values()) if self.grid else ()
+        return [dict(zip(self.grid, values, strict=True)) for values in combinations]
+
     @field_validator("models")
     @classmethod
-    def _in_usual_order(cls, models: tuple[Model, ...]) -> tuple[Model, ...]:
-        return tuple(model for model in get_args(Model) if model in models)
+    def _in_usual_order(cls, models: tuple[str, ...]) -> tuple[str, ...]:
+        for name in sorted(set(models) - set(MODELS)):
+            raise ValueError(f"The setting 'models' takes {', '.join(MODELS)}, not {name!r}.")
+        return tuple(name for name in MODELS if name in models)
 
-    @field_validator("sweep", mode="before")
+    @field_validator("sweep", "grid", mode="before")
     @classmethod
     def _with_dotted_names(cls, sweep: Any) -> Any:
         return _flattened(sweep) if isinstance(sweep, dict) else sweep
 
     @model_validator(mode="after")
     def _check_sweep(self) -> "StudySettings":
-        for name, values in self.sweep.items():
+        for name, values in [*self.sweep.items(), *self.grid.items()]:
             if name.partition(".")[0] in StudySettings.model_fields.keys() - Recipe.model_fields:
                 raise ValueError(f"'{name}' cannot be swept: every point shares data and seeds.")
             if not values:
                 raise ValueError(f"The sweep over '{name}' has no values.")
-            for value in values:
-                self.recipe.changed({name: value})
+        if prod(map(len, self.grid.values())) > MAX_GRID_POINTS:
+            raise ValueError(f"A grid has at most {MAX_GRID_POINTS:,} points.")
+        for changes in self.sweep_points + self.grid_points:
+            self.recipe.changed(changes)
         return self
 
 
 def read_study(
     path: str | os.PathLike[str] | None = None, changes: dict[str, Any] | None = None
 ) -> StudySettings:
-    """The settings of a study file, if any, with `changes` that have dotted names.
+    """The settings of a study.
 
-    Relative paths in the file start from the file's own folder.
+    Args:
+        path: A TOML file. Relative paths in it start from its own folder.
+        changes: Values under dotted names, which take precedence.
+
+    Examples:
+        >>> read_study(changes={"repeats": 6, "network.neurons": 200}).network.neurons
+        200
     """
     values: dict[str, Any] = {}
     if path is not None:
@@ -91,8 +117,9 @@ def _anchor_paths(data: Any, folder: Path) -> None:
     """A reading option, such as `labels`, may name a column or a file."""
     if not isinstance(data, dict):
         return
-    if isinstance(data.get("path"), str):
-        data["path"] = folder / Path(data["path"]).expanduser()
+    for name in ("path", "test_list", "validation_list"):
+        if isinstance(data.get(name), str):
+            data[name] = folder / Path(data[name]).expanduser()
     if isinstance(reading := data.get("reading"), dict):
         for name, value in reading.items():
             if isinstance(value, str) and (folder / value).is_file():

@@ -36,6 +36,13 @@ def check_gpu() -> None:
         raise NoGPUError("No NVIDIA GPU with a working driver was found, so use the cpu back end.")
 
 
+def free_gpu_bytes() -> int:
+    """The memory that is not in use on the GPU."""
+    from numba import cuda
+
+    return int(min(cuda.current_context().get_memory_info().free, 2**50))  # A simulator's is endless.
+
+
 def simulate_on_gpu(circuit: Circuit, stimuli: Spikes) -> Spikes:
     """`simulate`, with many stimuli at once and a block of threads for each."""
     stimuli = circuit.as_input(stimuli)

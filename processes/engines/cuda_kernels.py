@@ -39,6 +39,7 @@ from .synapses import Bundles, Synapses, steps_ago
 THREADS, TEAM = (4, 2) if cuda.config.ENABLE_CUDASIM else (256, 32)
 
 device = cuda.jit(device=True)
+spliced = cuda.jit(device=True, inline="always")  # A call could not return part of an array.
 
 
 def _kernel(function: Any) -> Any:
@@ -148,7 +149,7 @@ def _return_to_rest(prepared: PreparedCircuit, state: NeuronState) -> None:
     cuda.syncthreads()
 
 
-@device
+@spliced
 def _reaching(
     bundles: Bundles, bundle: int, stimuli: tuple, record: Record, trial: int, step: int
 ) -> np.ndarray:
@@ -169,7 +170,7 @@ def _deliver(synapses: Synapses, spiking: np.ndarray, first: int, arriving: np.n
             cuda.atomic.add(arriving, synapses.target[k], np.float64(synapses.weight[k]))
 
 
-@device
+@spliced
 def _fire(
     prepared: PreparedCircuit, state: NeuronState, step: int, record: Record, row: int
 ) -> np.ndarray:

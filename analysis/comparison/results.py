@@ -1,0 +1,92 @@
+"""What a comparison found."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..statistics.ensembles import EnsembleChoice
+from ..statistics.seeds import GroupTest
+from ..topology.barcode import Barcode
+from .alignment import Stimuli
+from .design import Design
+from .divergences import Divergence, GroupDivergence
+from .explanations import Bar, ClassShare, LayerDivergences
+from .options import CompareOptions
+from .representations import Representation
+from .time_course import WindowDivergence
+from .verdicts import answer
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pair(Divergence):
+    """Two sources side by side. The interval of `rtd` is over sets of stimuli.
+
+    Attributes:
+        rtd_lite: The variant that sees only clusters.
+        symmetric_rtd: From the one cross-barcode of the greater against the lesser distances.
+        batched_rtd: For more than 500 stimuli, the RTD authors' mean over 10 batches of 500.
+        barcodes: What the second joins and the first keeps apart, and then the reverse.
+        higher_rtd: As RTD, from the cross-barcodes of `options.dimension` where that is above 1.
+        bars: The stimuli behind the longest bars.
+        classes: The classes behind most of the RTD.
+    """
+
+    rtd_lite: float
+    symmetric_rtd: float
+    batched_rtd: float | None
+    barcodes: tuple[Barcode, Barcode]
+    higher_rtd: float | None
+    bars: tuple[Bar, ...]
+    classes: tuple[ClassShare, ...]
+
+    def __repr__(self) -> str:
+        chance = self.chance and f", chance {self.chance.level:.2f}, p = {self.chance.p_adjusted:.2g}"
+        return f"Pair({' and '.join(self.names)}: RTD {self.rtd:.2f}{chance or ''})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """All that `compare` found. `rtd`, `cka` and `rsa` are square, in the order of `names`.
+
+    Attributes:
+        options: As they were settled: `layer`, `distance` and `permutations` are never None.
+        stimuli: Those that were compared, out of the `n_shared` that every source holds.
+        pairs: Every two sources, in the order of `itertools.combinations`.
+        groups: Every two groups.
+        time_course: Present where a window slid.
+        ensemble: Present for three or more spike files with labels.
+        layers: Present where a layer was compared.
+        notes: What was assumed or left out.
+    """
+
+    design: Design
+    options: CompareOptions
+    stimuli: Stimuli
+    n_shared: int
+    representations: tuple[Representation, ...]
+    rtd: np.ndarray
+    cka: np.ndarray
+    rsa: np.ndarray
+    pairs: tuple[Pair, ...]
+    groups: tuple[GroupDivergence, ...]
+    time_course: tuple[WindowDivergence, ...]
+    ensemble: EnsembleChoice | None
+    layers: LayerDivergences | None
+    notes: tuple[str, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.design.names
+
+    @property
+    def group_tests(self) -> tuple[GroupTest, ...]:
+        """The `code` test of each of the `groups`."""
+        return tuple(each.code for each in self.groups if each.code)
+
+    @property
+    def answer(self) -> list[str]:
+        """The findings in words, a paragraph each, most important first."""
+        return answer(self.representations, self.pairs, self.groups, self.time_course, self.options)
+
+    def __repr__(self) -> str:
+        return f"Comparison({len(self.names)} sources, {len(self.stimuli)} stimuli: {self.answer[0]})"
