@@ -34,6 +34,7 @@ from .reading.formats.nir_graph import FlatGraph as FlatGraph
 from .reading.formats.shd import read_shd as read_shd
 from .reading.formats.shd import shd_labels as shd_labels
 from .reading.options import ReadOptions as ReadOptions
+from .reading.sources import read_contents as read_contents
 from .reading.sources import read_sources as read_sources
 from .reading.sources import read_traces as read_traces
 from .reading.weights import read_wiring as read_wiring
@@ -57,5 +58,6 @@ from .topology.divergence import rtd as rtd
 from .topology.divergence import rtd_barcodes as rtd_barcodes
 from .topology.divergence import rtd_lite as rtd_lite
 from .topology.filtration import Filtration as Filtration
+from .traces.measurements import Measurements as Measurements
 from .traces.traces import Traces as Traces
 from .traces.wiring import Wiring as Wiring

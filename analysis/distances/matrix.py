@@ -14,6 +14,7 @@ from ..traces.rasters import as_array
 MAX_STIMULI = 2**16 - 1
 BYTES_PER_ENTRY = 30  # Two matrices, and what RTD builds from them.
 ROUNDING = 1e-5  # Of the cloud's radius: what single precision may leave behind.
+DIAGONAL_ROUNDING = 1e-2  # As `torch.cdist` takes the root of that rounding where points meet.
 MEMORY_BYTES = psutil.virtual_memory().total
 
 
@@ -37,7 +38,8 @@ def checked_distances(distances: ArrayLike) -> np.ndarray:
     check_stimulus_count(len(matrix))
     matrix = np.ascontiguousarray(matrix, dtype=np.float64)
     farthest = matrix.max(axis=1)
-    tolerance = ROUNDING * abs(np.nan_to_num(farthest, nan=np.inf).min())
+    radius = abs(np.nan_to_num(farthest, nan=np.inf).min())
+    tolerance = ROUNDING * radius
     if not (np.isfinite(farthest).all() and matrix.min() >= -tolerance):
         valid = np.isfinite(matrix) & (matrix >= -tolerance)
         row, column = np.unravel_index(valid.argmin(), matrix.shape)
@@ -45,7 +47,7 @@ def checked_distances(distances: ArrayLike) -> np.ndarray:
             f"Distances must be finite and not negative, but entry [{row}, {column}] "
             f"is {matrix[row, column]:g}."
         )
-    if matrix.diagonal().max() > tolerance:
+    if matrix.diagonal().max() > DIAGONAL_ROUNDING * radius:
         row = matrix.diagonal().argmax()
         raise InputError(
             f"A stimulus is at distance 0 from itself, but entry [{row}, {row}] "
@@ -57,6 +59,9 @@ def checked_distances(distances: ArrayLike) -> np.ndarray:
             f"Distances must be symmetric, but entry [{row}, {column}] is {matrix[row, column]:g} "
             f"and entry [{column}, {row}] is {matrix[column, row]:g}."
         )
+    if matrix.diagonal().any():
+        matrix = matrix.copy()
+        np.fill_diagonal(matrix, 0)
     return matrix
 
 

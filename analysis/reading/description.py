@@ -1,19 +1,23 @@
 """What a file holds, and how it was understood."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lava_rsnn.foundation.errors import option
+from lava_rsnn.foundation.errors import InputError, option
 
+from ..traces.measurements import Measurements
 from ..traces.traces import Traces
 from ..traces.wiring import Wiring
-from .files import is_nir_file, is_path, naming
+from .files import is_path, naming
 from .options import ReadOptions
-from .sources import read_with_recordings
-from .weights import read_wiring
+from .recording import Recording
+from .selection import summary
+from .sources import read_described
+from .weights import network_format, read_wiring
 
 
 @dataclass(frozen=True)
@@ -24,13 +28,16 @@ class Description:
         format: The kind of file, in words.
         silent_share: The fraction of trains (one neuron in one trial) that hold no spike.
         label_counts: The number of trials with each label.
-        columns: What `labels` and `stimulus_ids` can name.
-        notes: What was assumed in reading it, and which option changes that.
+        n_stimuli: The number of different stimulus ids.
+        columns: What `labels`, `stimulus_ids`, `blocks` and `align` can name.
+        unit_columns: What `units` can name, each with its values in words.
+        notes: How it was read, what was assumed or left out, and which option changes that.
     """
 
     format: str
     n_trials: int | None = None
     n_neurons: int | None = None
+    n_features: int | None = None
     n_spikes: int | None = None
     duration_ms: float | None = None
     rate_hz: float | None = None
@@ -39,52 +46,74 @@ class Description:
     n_silent_neurons: int | None = None
     label_counts: dict[str, int] | None = None
     has_stimulus_ids: bool = False
+    n_stimuli: int | None = None
+    n_blocks: int | None = None
     n_synapses: int | None = None
     has_input_weights: bool = False
     has_readout_weights: bool = False
     columns: tuple[str, ...] = ()
+    unit_columns: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
 
 def describe(source: Any, **options: Any) -> Description:
-    """Describe spikes, distances, a network or a NIR file, with the options of `ReadOptions`."""
+    """Describe spikes, features, distances or a network, with the options of `ReadOptions`."""
     reading = ReadOptions(**options)
-    if hasattr(source, "wiring") and not isinstance(source, Traces):
-        return Description("network", **_wiring_facts(read_wiring(source, **options)))
+    format = "network" if hasattr(source, "wiring") and not isinstance(source, Traces) else None
     if is_path(source):
         with naming(source):
-            if is_nir_file(Path(source)):
-                return Description("NIR graph", **_wiring_facts(read_wiring(source, **options)))
-    ((content, recording),) = read_with_recordings([source], reading)
-    if isinstance(content, np.ndarray):
-        note = (
-            f"a square array is read as distances between trials; a raster needs {option('axes')}"
-        )
-        return Description("distance matrix", n_trials=len(content), notes=(note,))
-    assert recording is not None
-    notes = recording.notes
-    if recording.trial is None:
-        notes += (
-            f"this is one continuous trial; cut it with {option('window_ms')} or "
-            f"{option('intervals')}",
-        )
+            format = network_format(Path(source))
+    if format:
+        return Description(format, **_wiring_facts(read_wiring(source, **options)))
+    (result, content), *others = _readings(source, reading)
+    facts, notes = _trial_facts(result), (*content.remarks, *result.notes)
+    if isinstance(content, Recording) and isinstance(result, Traces):
+        facts |= _wiring_facts(result.wiring) | _spike_facts(result)
+        facts["unit_columns"] = {n: summary(values) for n, values in content.unit_columns.items()}
+        if content.trial is None:
+            otherwise = ", or `compare` takes its rows as stimuli and its columns as features"
+            notes += (
+                f"this is one continuous trial; cut it with {option('window_ms')} or "
+                f"{option('intervals')}{otherwise * len(others)}",
+            )
+    elif isinstance(result, Measurements) and result.kind == "features":
+        facts["n_features"] = result.values.shape[1]
     return Description(
-        recording.format,
-        **(_wiring_facts(content.wiring) | _spike_facts(content)),
-        columns=tuple(sorted(recording.columns)),
-        notes=notes,
+        content.format, **facts, columns=tuple(sorted(content.trial_columns)), notes=notes
     )
 
 
+def _readings(source: Any, options: ReadOptions) -> list[Any]:
+    """Whole numbers in two axes are shown as a raster if they can be one, or as features."""
+    try:
+        found = read_described([source], options, None, "anything")
+    except InputError:
+        with suppress(InputError):
+            return read_described([source], options, None, "spikes")
+        raise
+    if getattr(found[0][0], "kind", None) == "features":
+        with suppress(InputError):
+            as_spikes = read_described([source], options, None, "spikes")
+            return as_spikes + found if isinstance(as_spikes[0][0], Traces) else found
+    return found
+
+
+def _trial_facts(result: Traces | Measurements) -> dict[str, Any]:
+    facts: dict[str, Any] = {"n_trials": result.n_trials}
+    if result.labels is not None:
+        labels, counts = np.unique(result.labels, return_counts=True)
+        facts["label_counts"] = dict(zip(map(str, labels.tolist()), counts.tolist(), strict=True))
+    if result.stimulus_ids is not None:
+        facts |= {"has_stimulus_ids": True, "n_stimuli": len(np.unique(result.stimulus_ids))}
+    if result.blocks is not None:
+        facts["n_blocks"] = len(np.unique(result.blocks))
+    return facts
+
+
 def _spike_facts(traces: Traces) -> dict[str, Any]:
-    label_counts = None
-    if traces.labels is not None:
-        labels, counts = np.unique(traces.labels, return_counts=True)
-        label_counts = dict(zip(map(str, labels.tolist()), counts.tolist(), strict=True))
     observed_s = traces.n_trials * traces.n_neurons * traces.duration_ms / 1000
     spikes_per_neuron = np.bincount(traces.neuron, minlength=traces.n_neurons)
     return {
-        "n_trials": traces.n_trials,
         "n_neurons": traces.n_neurons,
         "n_spikes": traces.n_spikes,
         "duration_ms": traces.duration_ms,
@@ -92,8 +121,6 @@ def _spike_facts(traces: Traces) -> dict[str, Any]:
         "silent_share": float(traces.silent_share),
         "n_silent_trials": int((np.diff(traces.offsets) == 0).sum()),
         "n_silent_neurons": int((spikes_per_neuron == 0).sum()),
-        "label_counts": label_counts,
-        "has_stimulus_ids": traces.stimulus_ids is not None,
     }
 
 

@@ -1,12 +1,22 @@
 """What a file does not say about itself."""
 
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from lava_rsnn.foundation.errors import InputError, option
 from lava_rsnn.foundation.options import Flag, Options, flags_of
+
+from .names import TIME_UNITS
 
 _Positive = Annotated[float, Field(gt=0)]
 _Count = Annotated[int, Field(ge=1, lt=2**53)]
@@ -18,10 +28,16 @@ _for_each = partial(
 
 
 def _known_unit(unit: str | None) -> str | None:
-    from .units import ms_per_unit  # NumPy is slow to import, and `--help` needs this module.
+    if unit is not None and unit.casefold() not in TIME_UNITS:
+        raise ValueError(f"The time unit {unit!r} is not one of s, ms, us, ns and step.")
+    return unit and TIME_UNITS[unit.casefold()]
 
-    ms_per_unit(unit or "ms")
-    return unit
+
+def _span(span: Any) -> Any:
+    span = span.split(",") if isinstance(span, str) else span
+    if span is not None and not (hasattr(span, "__len__") and len(span) == 2):
+        raise ValueError(f"{option('crop_ms')} takes a start and a stop in ms, such as 80,400.")
+    return None if span is None else tuple(span)
 
 
 class ReadOptions(Options):
@@ -32,13 +48,17 @@ class ReadOptions(Options):
     dt_ms: Annotated[_Positive | None, _for_each("MS", "--dt", float)] = None
     """The length of a step, where the file does not state it; 1 if not given."""
     time_unit: Annotated[str | None, AfterValidator(_known_unit), _for_each("UNIT")] = None
-    """One of s, ms, us and ns, where the file does not state it."""
+    """One of s, ms, us, ns and step, where the file does not state it."""
     axes: Annotated[str | None, _for_each("ORDER")] = None
-    """A raster's axes, if not trial,step,neuron. For one train a line, what a line is."""
+    """A raster's axes, if not trial,step,neuron; what each train is; or stimulus,feature."""
+    columns: Annotated[str | None, _for_each("NAMES")] = None
+    """The columns of a table that has no header, such as time,neuron. A - skips one."""
     key: Annotated[str | None, _for_each("NAME")] = None
-    """The array to read from an .npz file."""
+    """The array to read from an .npz or MATLAB file, or the units table of an NWB file."""
     population: Annotated[str | None, _for_each("NAME")] = None
-    """The population to read from a SONATA report or a NIR graph."""
+    """The population to read from a SONATA report, a NIR graph or a lava-dl network."""
+    units: Annotated[str | dict[str, Any] | None, _for_each("CONDITIONS")] = None
+    """Keep the units that meet these conditions on their columns, such as area=IT,snr>=2."""
     n_trials: Annotated[_Count | None, _for_all("N", "--trials", int)] = None
     """The number of trials, silent ones included."""
     n_neurons: Annotated[_Count | None, _for_each("N", "--neurons", int)] = None
@@ -51,12 +71,20 @@ class ReadOptions(Options):
     """Cut into trials by an NWB table, a file, a data frame, or (start, stop) rows in ms."""
     window_ms: Annotated[_Positive | None, _for_all("MS", "--window", float)] = None
     """Cut into consecutive trials of this length."""
+    align: Annotated[str | None, _for_all("COLUMN")] = None
+    """Count each trial's time from the event in this column of the trials."""
+    crop_ms: Annotated[
+        tuple[float, float] | None, BeforeValidator(_span), _for_all("START,STOP", "--crop")
+    ] = None
+    """The span of each trial to keep, in ms from its start or from the event that aligns it."""
     shift: Annotated[bool, _for_all(kind=bool)] = False
     """Count each trial's time from its first spike."""
     labels: Annotated[Any, _for_all("COLUMN|FILE")] = None
     """The class of each trial: a column's name, a file or a sequence."""
     stimulus_ids: Annotated[Any, _for_all("COLUMN|FILE")] = None
-    """The stimulus of each trial, given in the same ways."""
+    """The stimulus of each trial, given in the same ways. Ids that repeat mark repeats."""
+    blocks: Annotated[Any, _for_all("COLUMN|FILE")] = None
+    """The block of the experiment that each trial is in, given in the same ways."""
     weights: Annotated[Any, _for_each("FILE")] = None
     """Recurrent weights: a network, a NIR graph or a (post, pre) array."""
     input_weights: Annotated[Any, _for_each("FILE")] = None
@@ -67,9 +95,16 @@ class ReadOptions(Options):
     @field_validator("*", mode="wrap")
     @classmethod
     def _one_or_each(cls, value: Any, check: Any, about: ValidationInfo) -> Any:
+        def checked(one: Any) -> Any:
+            if str(about.field_name).endswith("_ms") and one is not None:
+                from ..traces.times import carried_ms  # `--help` must not wait for NumPy.
+
+                one = one if (carried := carried_ms(one)) is None else carried.tolist()
+            return check(None if isinstance(one, str) and not one else one)
+
         if flags_of(cls)[str(about.field_name)].per_source and isinstance(value, list | tuple):
-            return list(map(check, value))
-        return check(value)
+            return list(map(checked, value))
+        return checked(value)
 
     @model_validator(mode="after")
     def _check_cut(self) -> "ReadOptions":
@@ -78,6 +113,8 @@ class ReadOptions(Options):
                 f"A recording is cut by {option('intervals')} or by {option('window_ms')}, "
                 "not by both."
             )
+        if self.crop_ms is not None and self.crop_ms[0] >= self.crop_ms[1]:
+            raise ValueError(f"{option('crop_ms')} must start before it stops.")
         return self
 
     def per_source(self, n_sources: int) -> list["ReadOptions"]:
@@ -97,3 +134,62 @@ class ReadOptions(Options):
             self.with_values(**{name: values[index] for name, values in lists.items()})
             for index in range(n_sources)
         ]
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """The options of one source, and which of them have had an effect on it.
+
+    Attributes:
+        options: To look at. An option that is acted on is taken through `use`.
+        wants: What an array that could be several things is taken for: spikes, anything that
+            can be compared, or the spikes of one neuron.
+        shared: The options that were given once for several sources.
+        stated: Values of options that the file itself holds, which take precedence.
+    """
+
+    options: ReadOptions
+    wants: Literal["spikes", "anything", "neuron"] = "spikes"
+    shared: frozenset[str] = frozenset()
+    stated: dict[str, Any] = field(default_factory=dict)
+    used: set[str] = field(default_factory=set)
+
+    def use(self, name: str, stated: Any = None) -> Any:
+        """What the file has `stated`, or else the option, which counts as used if it is that."""
+        given = getattr(self.options, name)
+        stated = self.stated.get(name) if stated is None else stated
+        if given is not None and (stated is None or stated == given):
+            self.used.add(name)
+        return given if stated is None else stated
+
+    @property
+    def cuts(self) -> bool:
+        return self.options.intervals is not None or self.options.window_ms is not None
+
+
+_HAS_TRIALS = "it cuts a continuous recording, and trials cannot be cut again"
+_USES = {
+    "duration_ms": "it sets the window of spikes that are not cut to a span already",
+    "dt_ms": "it sets the step of a raster, or of times whose unit is step, where no file does",
+    "time_unit": "it is for spike times that do not state their unit",
+    "axes": "it is for arrays and lists of trains",
+    "columns": "it is for a table that has no header of its own",
+    "key": "it chooses among named arrays",
+    "population": "it chooses among the populations of a SONATA report or a network",
+    "units": "it needs units that have those columns",
+    "first_trial": "it is for a table that numbers its trials",
+    "first_neuron": "it is for a list of spikes that numbers its neurons",
+    "intervals": _HAS_TRIALS,
+    "window_ms": _HAS_TRIALS,
+}
+
+
+def check_used(requests: list[Request]) -> None:
+    """An option may fit only some of the sources, but must fit one."""
+    for name in ReadOptions.model_fields:
+        values = [getattr(request.options, name) for request in requests]
+        is_given = any(value is not None and value is not False for value in values)
+        if is_given and not any(name in request.used for request in requests):
+            these = "it" if len(requests) == 1 else "any of these"
+            use = _USES.get(name, "it is for spikes")
+            raise InputError(f"{option(name)} does not apply to {these}: {use}.")

@@ -1,38 +1,45 @@
-"""One way in for every format: read, cut into trials, settle the window, then check."""
+"""One way in for every format: read, number, choose units, cut, settle the window, then label."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from lava_rsnn.foundation.errors import InputError, option
-from lava_rsnn.foundation.limits import MAX_NEURONS, MAX_TRAINS, check_limit
+from lava_rsnn.foundation.limits import MAX_TRAINS, check_limit
 
-from ..traces.traces import Traces
-from .cutting import cut, windows
+from ..traces.measurements import Measurements
+from ..traces.traces import PER_TRIAL, Traces
 from .dispatch import read_content
 from .files import is_path, naming
-from .gaps import observed_only
-from .labels import is_column, labels_of, stimulus_ids_of
+from .labels import is_column, per_trial_values
 from .names import plain_name
-from .options import ReadOptions
-from .recording import Recording
+from .numbering import with_blanks_filled, with_neurons, with_trials
+from .options import ReadOptions, Request, check_used
+from .recording import Content, Matrix, Recording
+from .selection import with_chosen_units
 from .weights import wiring_of
-from .window import check_unit, shared_window, shifted, with_window
+from .window import in_trials, in_window, is_to_be_cut, shared_window, shifted
 
 
 def read_traces(source: Any, **options: Any) -> Traces:
-    """Spikes from a file in any supported format, or from an array, a tensor or a data frame.
+    """Spikes from a file or folder in any supported format, or from objects in memory.
 
     Args:
-        source: A path, or the spikes themselves.
+        source: A path; or a raster, a data frame, a list of trains, or a Neo or pynapple object.
         **options: The fields of `ReadOptions`.
+
+    Returns:
+        The spikes. Their `notes` say what was assumed or left out.
+
+    >>> read_traces([[10, 20], [30]], duration_ms=100)
+    Traces(2 trials, 1 neurons, 100 ms, 3 spikes)
     """
     (content,) = read_sources([source], ReadOptions(**options))
     if not isinstance(content, Traces):
         raise InputError(
-            f"{source_name(source, 0)}: A square array is a distance matrix; "
+            f"{source_name(source, 0)}: This array is a distance matrix; "
             f"if it is a raster, give its {option('axes')}."
         )
     return content
@@ -41,11 +48,26 @@ def read_traces(source: Any, **options: Any) -> Traces:
 def read_sources(
     sources: Sequence[Any], options: ReadOptions | None = None, names: Sequence[str] | None = None
 ) -> list[Traces | np.ndarray]:
-    """`Traces` or a square distance matrix for each source, to be compared with one another.
+    """As `read_contents`, but `Traces` or a bare square matrix of distances for each source."""
+    found = [result for result, _ in read_described(sources, options, names, "spikes")]
+    return [each if isinstance(each, Traces) else each.values for each in found]
 
-    Sources that state no window all get the same one. `names` stand for arrays in messages.
+
+def read_contents(
+    sources: Sequence[Any], options: ReadOptions | None = None, names: Sequence[str] | None = None
+) -> list[Traces | Measurements]:
+    """Read sources that are to be compared with one another.
+
+    Args:
+        sources: Whatever `read_traces` takes, features of shape (stimulus, feature), or distances.
+        options: How to read them. Each option that is given must apply to at least one source.
+        names: What to call each source in messages, where it is not a path.
+
+    Returns:
+        `Traces` or `Measurements` for each, whose `notes` say what was assumed or left out.
+        Sources that state no window get the same one, and tables share one numbering of trials.
     """
-    return [content for content, _ in read_with_recordings(sources, options, names)]
+    return [result for result, _ in read_described(sources, options, names, "anything")]
 
 
 def source_name(source: Any, index: int, names: Sequence[str] | None = None) -> str:
@@ -54,138 +76,120 @@ def source_name(source: Any, index: int, names: Sequence[str] | None = None) -> 
     return names[index] if names else f"source {index + 1}"
 
 
-@dataclass
+@dataclass(eq=False)
 class _Source:
     name: str
-    options: ReadOptions
-    recording: Recording
+    request: Request
+    content: Any
 
 
-def read_with_recordings(
-    sources: Sequence[Any], options: ReadOptions | None, names: Sequence[str] | None = None
-) -> list[tuple[Traces | np.ndarray, Recording | None]]:
-    """As `read_sources`, each with the recording that says how it was understood."""
+def read_described(
+    sources: Sequence[Any],
+    options: ReadOptions | None,
+    names: Sequence[str] | None,
+    wants: Literal["spikes", "anything"],
+) -> list[tuple[Traces | Measurements, Content]]:
+    """Each source, with the content that says how it was understood."""
     options = options or ReadOptions()
-    results: dict[int, tuple[Traces | np.ndarray, Recording | None]] = {}
-    spiking: dict[int, _Source] = {}
+    once = [name for name, value in options if len(sources) > 1 and not isinstance(value, list)]
+    read = []
     for index, own in enumerate(options.per_source(len(sources))):
-        name = source_name(sources[index], index, names)
+        name, request = (
+            source_name(sources[index], index, names),
+            Request(own, wants, frozenset(once)),
+        )
         with naming(name):
-            content = read_content(sources[index], own)
-            if isinstance(content, np.ndarray):
-                results[index] = content, None
-            else:
-                spiking[index] = _Source(name, own, _with_neurons(content, own))
-    if spiking:
-        _settle(list(spiking.values()))
-    found: list[Traces] = []
-    for source in spiking.values():
+            read.append(_Source(name, request, read_content(sources[index], request)))
+    _settle([source for source in read if isinstance(source.content, Recording)], options)
+
+    labelled: list[dict[str, Any]] = []
+    for source in read:
         with naming(source.name):
-            found.append(_traces(source.recording, source.options, found[0] if found else None))
-    recordings = [source.recording for source in spiking.values()]
-    found = observed_only(found, recordings)
-    results.update(zip(spiking, zip(found, recordings, strict=True), strict=True))
-    return [results[index] for index in range(len(sources))]
+            if (count := source.request.use("n_trials")) not in (None, source.content.n_trials):
+                raise InputError(f"It has {source.content.n_trials} trials, not {count}.")
+            labelled.append(per_trial_values(source.content, source.request, [*labelled, {}][0]))
+            if (ids := labelled[-1]["stimulus_ids"]) is not None and ids.dtype.kind == "U":
+                source.content = source.content.without(ids.ravel() == "", "have no stimulus id")
+    with naming(
+        ", ".join(dict.fromkeys(source.name for source in read[:3])) + ", …" * (len(read) > 3)
+    ):
+        _check_columns_exist(read, options)
+        check_used([source.request for source in read])
+    _keep_in_step(read, labelled)
+    return [(_result(s, values), s.content) for s, values in zip(read, labelled, strict=True)]
 
 
-def _settle(sources: list[_Source]) -> None:
-    def update(change: Callable[[Recording, ReadOptions], Recording]) -> None:
-        for source in sources:
+def _settle(sources: list[_Source], options: ReadOptions) -> None:
+    def update(change: Callable[..., Recording], chosen: list[_Source], *shared: Any) -> None:
+        for source in chosen:
             with naming(source.name):
-                source.recording = change(source.recording, source.options)
+                source.content = change(source.content, source.request, *shared)
 
-    update(lambda recording, options: shifted(recording) if options.shift else recording)
-    continuous = [each.recording for each in sources if each.recording.trial is None]
-    end_ms = max((each.duration_ms or each.latest_ms for each in continuous), default=0)
-    update(lambda recording, options: _in_trials(recording, options, end_ms))
-    _check_options_were_used(sources)
-    window = shared_window([source.recording for source in sources])
-    update(lambda recording, options: _in_window(recording, options, *window))
+    def contents(chosen: list[_Source]) -> list[Recording]:
+        return [source.content for source in chosen]
 
-
-def _with_neurons(recording: Recording, options: ReadOptions) -> Recording:
-    """Number the neurons from 0 and count them, silent ones included."""
-    wiring = wiring_of(recording.wiring, options)
-    neuron, n_neurons = recording.neuron, recording.n_neurons
-    if n_neurons is None:
-        first = recording.first_neuron if options.first_neuron is None else options.first_neuron
-        if len(neuron) and neuron.min() < first:
-            raise InputError(f"It has a neuron {neuron.min()}, but the first is {first}.")
-        n_seen = int(neuron.max()) + 1 - first if len(neuron) else 0
-        check_limit(f"neurons (the highest id is {n_seen - 1 + first})", n_seen, MAX_NEURONS)
-        n_neurons = options.n_neurons or (wiring.n_neurons if wiring else max(n_seen, 1))
-        if n_seen > n_neurons:
-            raise InputError(
-                f"It has a neuron {n_seen - 1 + first}, but {n_neurons} neurons numbered from "
-                f"{first} are expected (see {option('first_neuron')})."
-            )
-        neuron = neuron.astype(np.int64) - first if first else neuron
-    elif options.n_neurons not in (None, n_neurons):
-        raise InputError(f"It has {n_neurons} neurons, not {options.n_neurons}.")
-    return replace(recording, neuron=neuron, n_neurons=n_neurons, wiring=wiring)
+    update(lambda each, request: replace(each, wiring=wiring_of(each.wiring, request)), sources)
+    update(with_neurons, sources)
+    update(with_trials, sources, contents(sources))
+    update(lambda each, _, peers: with_blanks_filled(each, peers), sources, contents(sources))
+    update(with_chosen_units, sources)
+    update(shifted, sources)
+    to_cut = [source for source in sources if is_to_be_cut(source.content, source.request)]
+    lengths_ms = [(each.duration_ms or each.latest_ms) - each.start_ms for each in contents(to_cut)]
+    update(in_trials, to_cut, max(lengths_ms, default=0))
+    whole = [source for source in sources if source not in to_cut]
+    update(in_window, whole, *shared_window(contents(whole if options.crop_ms else sources)))
 
 
-def _in_trials(recording: Recording, options: ReadOptions, end_ms: float) -> Recording:
-    if recording.trial is not None:
-        return recording
-    if options.window_ms is not None:
-        check_unit(recording, max(end_ms, options.window_ms))
-        intervals = windows(options.window_ms, recording, end_ms, options.n_trials)
-    elif options.intervals is not None:
-        from .intervals import read_intervals
-
-        intervals = read_intervals(options, recording.latest_ms)
-        check_unit(recording, intervals.start_ms.max(initial=0))
-    else:
-        return recording
-    return replace(cut(recording, intervals, options), consecutive=options.window_ms is not None)
-
-
-def _in_window(
-    recording: Recording, options: ReadOptions, shared_ms: float, origin: str
-) -> Recording:
-    check_unit(recording, options.duration_ms or recording.duration_ms or shared_ms)
-    if options.duration_ms is not None:
-        return replace(recording, duration_ms=options.duration_ms)
-    return recording if recording.duration_ms else with_window(recording, shared_ms, origin)
-
-
-def _check_options_were_used(sources: list[_Source]) -> None:
-    """A cut or a column may fit only some of the sources, but must fit one."""
-    first, recordings = sources[0], [source.recording for source in sources]
-    asked = any(s.options.intervals is not None or s.options.window_ms for s in sources)
-    if asked and not any(recording.was_cut for recording in recordings):
-        raise InputError(f"{first.name}: It has trials already, and cannot be cut again.")
-    columns = sorted({name for recording in recordings for name in recording.columns})
-    for choice in (first.options.labels, first.options.stimulus_ids):
+def _check_columns_exist(sources: list[_Source], options: ReadOptions) -> None:
+    columns = sorted({name for source in sources for name in source.content.trial_columns})
+    listed = f" ({', '.join(columns)})." if columns else "."
+    for choice in (getattr(options, name) for name in PER_TRIAL):
         if is_column(choice) and plain_name(choice) not in columns:
             raise InputError(
-                f"{first.name}: {choice!r} is neither a file nor a column with a value per trial"
-                + (f" ({', '.join(columns)})." if columns else ".")
+                f"{choice!r} is neither a file nor a column with a value per trial{listed}"
             )
+    if options.align and not any("align" in source.request.used for source in sources):
+        raise InputError(
+            f"{option('align')} needs a column {options.align!r} of the trials{listed}"
+        )
 
 
-def _traces(recording: Recording, options: ReadOptions, first: Traces | None) -> Traces:
-    assert recording.n_neurons is not None
-    assert recording.duration_ms is not None
-    if options.n_trials not in (None, recording.n_trials):
-        raise InputError(f"It has {recording.n_trials} trials, not {options.n_trials}.")
-    check_limit("trains (trials × neurons)", recording.n_trials * recording.n_neurons, MAX_TRAINS)
-    stimulus_ids = stimulus_ids_of(recording, options.stimulus_ids)
-    labels = labels_of(recording, options.labels, stimulus_ids, first)
-    if recording.format == "raster" and np.ndim(labels) and len(labels) != recording.n_trials:
-        raise InputError(f"There are {len(labels)} labels, but it was {recording.notes[0]}.")
-    numbers_in_file = recording.first_trial + np.arange(recording.n_trials)
-    traces = Traces.from_events(
-        recording.trial_or_zero,
-        recording.neuron,
-        recording.time_ms,
-        n_trials=recording.n_trials,
-        n_neurons=recording.n_neurons,
-        duration_ms=recording.duration_ms,
-        labels=labels,
-        stimulus_ids=numbers_in_file if stimulus_ids is None else stimulus_ids,
-        wiring=recording.wiring,
-    )
-    traces = replace(traces, dt_ms=recording.dt_ms, consecutive=recording.consecutive)
-    return replace(traces, stimulus_ids=None) if stimulus_ids is None else traces
+def _keep_in_step(sources: list[_Source], labelled: list[dict[str, Any]]) -> None:
+    """Sources that will be matched by position all lose the trials that any of them does.
+
+    If none has ids, the trials that stay keep their row numbers as ids.
+    """
+    have_ids = [values["stimulus_ids"] is not None for values in labelled]
+    if all(have_ids) or len({source.content.n_trials for source in sources}) > 1:
+        return
+    if not (kept := np.all([source.content.kept for source in sources], axis=0)).all():
+        for source, values in zip(sources, labelled, strict=True):
+            with naming(source.name):
+                source.content = source.content.without(~kept, "another source lacks")
+            if not any(have_ids):
+                values["stimulus_ids"] = np.arange(len(kept))
+
+
+def _result(source: _Source, per_trial: dict[str, Any]) -> Traces | Measurements:
+    content = source.content
+    result: Traces | Measurements
+    with naming(source.name):
+        if isinstance(content, Matrix):
+            result = Measurements(content.kind, content.values)
+        else:
+            check_limit(
+                "trains (trials × neurons)", content.n_trials * content.n_neurons, MAX_TRAINS
+            )
+            result = Traces.from_events(
+                content.trial_or_zero,
+                content.neuron,
+                content.time_ms,
+                n_trials=content.n_trials,
+                n_neurons=content.n_neurons,
+                duration_ms=content.duration_ms,
+                wiring=content.wiring,
+            )
+            result = replace(result, dt_ms=content.dt_ms, consecutive=content.consecutive)
+        result = replace(result, notes=tuple(dict.fromkeys(content.notes)), **per_trial)
+        return result if content.left_out is None else result.select(content.kept)

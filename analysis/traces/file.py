@@ -16,6 +16,7 @@ KIND = "traces"
 VERSION = 2
 _ARRAYS = ("offsets", "neuron", "time_ms", "labels", "stimulus_ids", "blocks")
 _ATTRIBUTES = ("n_neurons", "duration_ms", "dt_ms", "consecutive")
+_WEIGHTS = ("weight", "weight_pre", "weight_offsets")
 
 
 def write_trace_file(fields: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
@@ -36,10 +37,13 @@ def write_trace_file(fields: Mapping[str, Any], path: str | os.PathLike[str]) ->
 def read_trace_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The fields of `Traces` that the file holds. The spikes themselves are not yet checked."""
     arrays, attributes = read_arrays(path, KIND, VERSION)
-    offsets, n_spikes = arrays["offsets"], len(arrays["time_ms"])
-    if offsets[0] != 0 or offsets[-1] != n_spikes or (np.diff(offsets) < 0).any():
-        raise InputError(f"Its offsets do not match its {n_spikes} spikes.")
     stored = arrays | attributes
+    needed = [*_ARRAYS[:3], *_ATTRIBUTES[:2], *(_WEIGHTS if "weight" in arrays else ())]
+    if missing := [name for name in needed if name not in stored]:
+        raise InputError(f"It is damaged or incomplete: it has no {missing[0]}.")
+    offsets, n_spikes = arrays["offsets"], len(arrays["time_ms"])
+    if [*offsets[:1], *offsets[-1:]] != [0, n_spikes] or (np.diff(offsets) < 0).any():
+        raise InputError(f"Its offsets do not match its {n_spikes} spikes.")
     fields = {name: stored[name] for name in (*_ARRAYS, *_ATTRIBUTES) if name in stored}
     return fields | {"wiring": _wiring(arrays) if "weight" in arrays else None}
 

@@ -1,9 +1,12 @@
 """A source that is not spikes: features of each stimulus, or the distances between stimuli."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from .traces import check_per_trial, per_trial_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,15 @@ class Measurements:
     blocks: np.ndarray | None = None
     notes: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        check_per_trial(self)
+
     @property
     def n_trials(self) -> int:
         return len(self.values)
+
+    def select(self, trials: ArrayLike) -> "Measurements":
+        """These trials (indices or a mask), in the order given."""
+        rows = np.arange(self.n_trials)[np.asarray(trials)]
+        values = self.values[np.ix_(rows, rows) if self.kind == "distances" else rows]
+        return replace(self, values=values, **per_trial_of(self, rows))

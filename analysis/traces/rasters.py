@@ -15,7 +15,10 @@ def as_array(values: Any) -> np.ndarray:
     if hasattr(values, "detach"):
         tensor = values.detach().cpu().to_dense()
         values = tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError("An array is needed, but these rows differ in length.") from error
     if array.dtype.kind not in "biuf":
         raise InputError(f"An array of numbers is needed, not of {array.dtype}.")
     return array

@@ -1,7 +1,9 @@
 """The spikes of one population, over a set of trials."""
 
 import os
+import unicodedata
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,10 @@ from lava_rsnn.foundation.limits import (
 
 from .file import write_trace_file
 from .rasters import as_array, raster_events
+from .times import carried_ms, tidy
 from .wiring import Wiring
+
+PER_TRIAL = ("labels", "stimulus_ids", "blocks")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,11 +37,12 @@ class Traces:
         time_ms: Each spike's time since its trial began (float64).
         n_neurons: The size of the population, silent neurons included.
         duration_ms: Every trial was observed over `[0, duration_ms]`.
-        labels: The class of each trial, if known.
-        stimulus_ids: A unique name for each trial, by which two recordings are aligned.
+        labels: The class of each trial, if known. An empty one marks a trial that has none.
+        stimulus_ids: The stimulus of each trial, by which two recordings are aligned. Trials
+            with the same id are repeats of one stimulus.
         wiring: The graph of the network, if known.
         dt_ms: The step of the raster or simulation that they came from, if any.
-        consecutive: Whether the trials are windows of one recording, each following the last.
+        consecutive: Whether the trials are windows of one recording, in order of time.
         blocks: The block of the experiment that each trial is in, if known.
         notes: What was assumed or left out in reading them. These are not stored.
     """
@@ -55,12 +61,7 @@ class Traces:
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name in ("labels", "stimulus_ids", "blocks"):
-            object.__setattr__(self, name, _per_trial(name, getattr(self, name), self.n_trials))
-        if self.stimulus_ids is not None:
-            ids, uses = np.unique(self.stimulus_ids, return_counts=True)
-            if len(ids) < self.n_trials:
-                raise InputError(f"The stimulus id {ids[uses.argmax()]} names more than one trial.")
+        check_per_trial(self)
         if self.wiring is not None and self.wiring.n_neurons != self.n_neurons:
             raise InputError(
                 f"The weights are for {self.wiring.n_neurons} neurons, "
@@ -81,10 +82,14 @@ class Traces:
         stimulus_ids: Any = None,
         wiring: Wiring | None = None,
     ) -> "Traces":
-        """From one entry per spike, in any order. Trials and neurons are numbered from 0."""
+        """From one entry per spike, in any order. Trials and neurons are numbered from 0.
+
+        Times that carry a unit, as Neo's do, are converted.
+        """
         _check_shape(n_trials, n_neurons, duration_ms)
         trial, neuron = _indices("trial", trial, n_trials), _indices("neuron", neuron, n_neurons)
-        time_ms = as_array(time_ms).astype(np.float64, copy=False)
+        carried = carried_ms(time_ms)
+        time_ms = as_array(time_ms).astype(np.float64, copy=False) if carried is None else carried
         if not (trial.ndim == 1 and trial.shape == neuron.shape == time_ms.shape):
             raise InputError(
                 "Trials, neurons and times need one entry per spike, but their shapes are "
@@ -150,6 +155,31 @@ class Traces:
         chosen = self if trials is None else self._select_trials(trials)
         return chosen if neurons is None else chosen._select_neurons(neurons)
 
+    def crop(self, start_ms: float, stop_ms: float) -> "Traces":
+        """The span `[start_ms, stop_ms)` of every trial, with times counted from its start.
+
+        A span that ends with the window also takes a spike at that very time.
+
+        >>> traces = Traces.from_raster([[[1], [0], [1], [1]]], dt_ms=10)
+        >>> traces.crop(15, 30).time_ms
+        array([5.])
+        """
+        end_ms = tidy(self.duration_ms)
+        if not 0 <= start_ms < stop_ms or tidy(stop_ms) > end_ms:
+            raise InputError(
+                f"The span from {start_ms:g} to {stop_ms:g} ms is not within the window "
+                f"from 0 to {self.duration_ms:g} ms."
+            )
+        time_ms, length_ms = tidy(self.time_ms - start_ms), float(tidy(stop_ms - start_ms))
+        kept = np.flatnonzero((time_ms >= 0) & ((time_ms < length_ms) | (tidy(stop_ms) == end_ms)))
+        return replace(
+            self,
+            offsets=np.searchsorted(kept, self.offsets),
+            neuron=self.neuron[kept],
+            time_ms=np.minimum(time_ms[kept], length_ms),
+            duration_ms=length_ms,
+        )
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a trace file, which `read_traces` opens."""
         write_trace_file(vars(self), path)
@@ -165,17 +195,13 @@ class Traces:
         counts = np.diff(self.offsets)[trials]
         offsets = np.concatenate([[0], np.cumsum(counts)])
         spikes = np.repeat(self.offsets[trials] - offsets[:-1], counts) + np.arange(offsets[-1])
-        repeats = len(np.unique(trials)) < len(trials)
         return replace(
             self,
             offsets=offsets,
             neuron=self.neuron[spikes],
             time_ms=self.time_ms[spikes],
-            labels=None if self.labels is None else self.labels[trials],
-            blocks=None if self.blocks is None else self.blocks[trials],
-            stimulus_ids=None
-            if self.stimulus_ids is None or repeats
-            else self.stimulus_ids[trials],
+            consecutive=self.consecutive and bool((np.diff(trials) > 0).all()),
+            **per_trial_of(self, trials),
         )
 
     def _select_neurons(self, neurons: ArrayLike) -> "Traces":
@@ -278,15 +304,44 @@ def _choice(what: str, chosen: ArrayLike, count: int) -> np.ndarray:
     return _indices(what, chosen.ravel(), count)
 
 
+def check_per_trial(owner: Any) -> None:
+    """Settle the labels, stimulus ids and blocks of a frozen dataclass that has `n_trials`."""
+    for name in PER_TRIAL:
+        object.__setattr__(owner, name, _per_trial(name, getattr(owner, name), owner.n_trials))
+
+
+def per_trial_of(owner: Any, trials: np.ndarray) -> dict[str, Any]:
+    """The labels, stimulus ids and blocks of these trials."""
+    known = {name: getattr(owner, name) for name in PER_TRIAL}
+    return {name: values[trials] for name, values in known.items() if values is not None}
+
+
+def as_labels(values: Any) -> np.ndarray:
+    """Numbers as they are, and anything else as NFC text, in which a missing value is empty."""
+    cells = np.array(values.tolist() if hasattr(values, "tolist") else values, dtype=object)
+    if all(isinstance(cell, Real | np.bool_) and cell == cell for cell in cells.flat):
+        return np.array(cells.tolist())
+    return np.array([as_text(cell) for cell in cells.flat], dtype=str).reshape(cells.shape)
+
+
+def as_text(cell: object) -> str:
+    """A label as text: 7.0 is `7`, and `None`, NaN and pandas' NA are empty."""
+    if isinstance(cell, bytes):
+        cell = cell.decode("utf-8", "replace")
+    if isinstance(cell, str):
+        return unicodedata.normalize("NFC", cell)
+    if isinstance(cell, float | np.floating) and cell.is_integer():
+        return str(int(cell))
+    return "" if str(cell) in ("None", "nan", "<NA>", "NaT") else str(cell)
+
+
 def _per_trial(name: str, values: Any, n_trials: int) -> np.ndarray | None:
     if values is None:
         return None
-    values = np.asarray(values.tolist() if hasattr(values, "tolist") else values)
-    if values.shape != (n_trials,):
+    values = as_labels(values)
+    if values.shape not in ((n_trials,), (n_trials, 1)):
         raise InputError(
             f"There are {n_trials} trials, but the {name.replace('_', ' ')} have shape "
             f"{values.shape}."
         )
-    if values.dtype.kind == "S":
-        return np.char.decode(values, "utf-8")
-    return values if values.dtype.kind in "biuf" else values.astype(str)
+    return values.ravel()

@@ -21,7 +21,7 @@ LABELS_SHOWN = 20
 
 @with_flags(ReadOptions)
 def info(
-    file: Annotated[Path, typer.Argument(help="Spikes, a distance matrix or a graph.")],
+    file: Annotated[Path, typer.Argument(help="Spikes, features, distances or a network.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     **options: Any,
 ) -> None:
@@ -41,6 +41,8 @@ def _rows(facts: "Description") -> Iterator[tuple[str, str]]:
     for name, count, n_silent in [
         ("trials", facts.n_trials, facts.n_silent_trials),
         ("neurons", facts.n_neurons, facts.n_silent_neurons),
+        ("features", facts.n_features, None),
+        ("blocks", facts.n_blocks, None),
     ]:
         if count is not None:
             yield name, f"{count} ({count - n_silent} with spikes)" if n_silent else str(count)
@@ -48,10 +50,14 @@ def _rows(facts: "Description") -> Iterator[tuple[str, str]]:
         yield "window", f"0 to {facts.duration_ms:.10g} ms"
         yield "spikes", f"{facts.n_spikes} ({facts.rate_hz:.4g} Hz per neuron)"
         yield "silent", f"{facts.silent_share:.1%} of trains"
+    if facts.n_trials is not None:
         yield "labels", _labels(facts.label_counts or {})
-        yield "ids", "one per trial" if facts.has_stimulus_ids else "none"
+        ids = {None: "none", facts.n_trials: "one per trial"}
+        yield "ids", ids.get(facts.n_stimuli, f"{facts.n_stimuli} stimuli, with repeats")
     if facts.columns:
         yield "columns", ", ".join(facts.columns)
+    for column, values in facts.unit_columns.items():
+        yield "units", f"{column}: {values}"
     if facts.n_synapses is not None:
         input_weights = "known" if facts.has_input_weights else "unknown"
         readout_weights = "known" if facts.has_readout_weights else "unknown"

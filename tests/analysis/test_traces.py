@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 
-from lava_rsnn.analysis import InputError, Traces, Wiring
+from lava_rsnn.analysis import InputError, Traces, Wiring, read_traces
 
 SHAPE = {"n_trials": 7, "n_neurons": 9, "duration_ms": 20}
 
@@ -86,3 +89,62 @@ def test_a_selection_is_renumbered_in_the_order_given(seed):
 def test_a_faulty_spike_is_named(spike, message):
     with pytest.raises(InputError, match=message):
         Traces.from_events(*np.array([(0, 0, 0), spike]).T, **SHAPE)
+
+
+@pytest.mark.parametrize("span", [(0, 20), (3, 11), (4.5, 20)])
+def test_a_crop_counts_time_from_its_start(span):
+    traces = Traces.from_events(*random_events(0), **SHAPE, labels=range(7))
+    (start, stop), cropped = span, traces.crop(*span)
+    inside = [(k, n, t - start) for k, n, t in events(traces) if start <= t < stop + (stop == 20)]
+    assert (events(cropped), cropped.duration_ms, cropped.n_trials) == (inside, stop - start, 7)
+    with pytest.raises(InputError, match="not within the window"):
+        traces.crop(start, 21)
+
+
+def test_a_crop_on_the_steps_of_a_raster_is_a_slice_of_it():
+    raster = np.random.default_rng(0).poisson(1, (3, 30, 2))
+    cropped, sliced = (
+        Traces.from_raster(raster, 0.1).crop(0.3, 2.3),
+        Traces.from_raster(raster[:, 3:23], 0.1),
+    )
+    np.testing.assert_allclose(events(cropped), events(sliced))
+    assert cropped.dt_ms == 0.1
+
+
+def test_trials_stay_consecutive_only_in_their_order():
+    traces = read_traces(np.ones((40, 2)), window_ms=10, stimulus_ids=[1, 2, 1, 2])
+    assert [traces.select(k).consecutive for k in ([0, 1, 3], [1, 0], [1, 1])] == [
+        True,
+        False,
+        False,
+    ]
+    assert traces.select([0, 0, 1]).stimulus_ids.tolist() == [1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ([10, 2], [10, 2]),
+        (pd.Series([10, 2], dtype="Int64"), [10, 2]),
+        ([0.5, 2], [0.5, 2.0]),
+        (["a", None], ["a", ""]),
+        (["a", np.nan], ["a", ""]),
+        (np.array([3, np.nan]), ["3", ""]),
+        (pd.Series([3, None], dtype="Int64"), ["3", ""]),
+        (np.array(["e\u0301".encode(), b""]), ["\u00e9", ""]),
+    ],
+)
+def test_labels_keep_their_type_and_blanks_stay_blank(labels, expected):
+    found = Traces.from_raster(np.ones((2, 1, 1)), labels=labels).labels.tolist()
+    assert repr(found) == repr(expected)
+
+
+def test_a_trace_file_of_version_2_opens_whole(tmp_path):
+    fixture = Path(__file__).parents[1] / "fixtures" / "traces_v2.h5"
+    read_traces(fixture).save(tmp_path / "again.h5")
+    for traces in map(read_traces, [fixture, tmp_path / "again.h5"]):
+        assert events(traces) == [(0, 0, 0.5), (1, 1, 0), (1, 1, 0), (2, 0, 1.5)]
+        assert (traces.duration_ms, traces.dt_ms, traces.consecutive) == (2, 0.5, True)
+        assert traces.labels.tolist() == ["café", "", "cat"]
+        assert (traces.stimulus_ids.tolist(), traces.blocks.tolist()) == ([7, 3, 7], [1, 1, 2])
+        assert traces.notes == ()

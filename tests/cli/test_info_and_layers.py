@@ -79,3 +79,26 @@ def test_a_bad_file_ends_in_one_line_without_loading_lava_or_torch(tmp_path):
     assert (result.returncode, result.stdout) == (1, "")
     assert result.stderr.startswith("Error: a.csv: ")
     assert result.stderr.count("\n") == 1
+
+
+def test_info_describes_features_and_units(tmp_path):
+    np.savez(
+        tmp_path / "a.npz",
+        x=WEIGHTS[:, :7],
+        labels=np.arange(40) % 2,
+        stimulus_ids=np.arange(40) // 4,
+    )
+    shown = run("info", tmp_path / "a.npz")
+    assert all(
+        part in shown for part in ["features  7", "0 (20), 1 (20)", "10 stimuli, with repeats"]
+    )
+    (tmp_path / "a.csv").write_text("neuron,area,time_ms\n0,IT,5\n1,V4,6\n2,IT,170\n")
+    assert "area: IT (2), V4 (1)" in run("info", tmp_path / "a.csv")
+    flags = "--units", "area=IT", "--window", 100, "--crop", "-50,80", "--json"
+    facts = json.loads(run("info", tmp_path / "a.csv", *flags))
+    assert [facts[name] for name in ("n_trials", "n_neurons", "n_spikes", "duration_ms")] == [
+        1,
+        2,
+        1,
+        130,
+    ]

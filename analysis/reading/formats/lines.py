@@ -1,84 +1,146 @@
-"""Text with no header: one train a line, or a matrix."""
+"""What a text file is: a table, one train a line, or a matrix."""
 
-from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
 from lava_rsnn.foundation.errors import InputError, option
 
-from ..options import ReadOptions
-from ..recording import Recording, owners
-from ..units import to_ms
-from .raster import axis_names, raster_recording
-from .rows import HEADER_ADVICE, Rows, read_rows
+from ...traces.times import tidy
+from .. import names
+from ..options import Request
+from ..recording import Content, Recording
+from .arrays import are_distances, array_content, matrix_content, might_list_spikes
+from .rows import Rows, header_advice, read_rows
+from .table import frame_content, given_columns, named_columns, table_recording
+from .text import read_table, read_unnamed
+from .trains import are_padded_trains, trains_recording
 
 
-def read_lines(path: Path, options: ReadOptions) -> Recording | np.ndarray:
-    rows = read_rows(path)
-    if options.axes:
-        axes = axis_names(options.axes)
-        if "step" in axes:
-            return raster_recording(rows.matrix(), options)
-        return _trains_recording(rows, axes, options)
-    if _is_meant_as_distances(rows):
-        return rows.matrix()
-    if _might_be_a_table(rows):
-        raise InputError(
-            f"Its {len(rows.counts)} lines of {rows.counts[0]} numbers are ambiguous: "
-            f"{HEADER_ADVICE}; give {option('axes', 'trial')} for one train a line, "
-            f"or {option('axes', 'step,neuron')} for a raster."
+def text_content(text: TextIO, file_name: str, request: Request) -> Content:
+    def is_header(cells: list[str]) -> bool:
+        return names.are_spike_columns(cells) or (
+            len(cells) == 1 and bool(names.spike_times(cells))
         )
-    is_cut = options.intervals is not None or options.window_ms is not None
-    return _trains_recording(rows, ["neuron" if is_cut else "trial"], options)
+
+    as_text = named_columns(request)
+    if (table := read_table(text, is_header, as_text)) is not None:
+        return table_recording(table, request)
+    columns = request.options.columns and given_columns(request)
+    if columns and (table := read_unnamed(text, columns, as_text)) is not None:
+        return table_recording(table, request, may_be_steps=True)
+    if file_name.endswith(".gdf") and not request.options.axes:
+        return _gdf_recording(text, request)
+    try:
+        rows = read_rows(text)
+    except InputError:
+        table = read_unnamed(text, None, as_text)
+        if table is None or names.find(table, names.NEURON) or names.spike_times(table):
+            raise
+        return frame_content(table, request)
+    return _lines_content(rows, file_name, request)
+
+
+def _gdf_recording(text: TextIO, request: Request) -> Recording:
+    """NEST 2 wrote a sender, then a time with a decimal point or a whole number of steps."""
+    rows = read_rows(text).matrix()
+    if rows.shape[1] != 2:
+        raise InputError(f"A .gdf file has a sender and a time a line, not {rows.shape[1]} cells.")
+    table = read_unnamed(text, ["sender", "time"])
+    assert table is not None
+    has_point = ["." in str(table[name].iloc[0]) for name in table]
+    ascends = [_ascends(column) for column in rows.T]
+    is_time_first = (rows[:, 0] % 1).any() or (
+        ascends[0] and not ascends[1] and len(set(rows[:, 0])) > len(set(rows[:, 1]))
+    )
+    if (has_point == [False, True]) or (rows[:, 1] % 1).any():
+        return table_recording(table, request, unit=request.use("time_unit") or "ms")
+    if is_time_first or not (request.options.dt_ms or request.options.time_unit):
+        raise InputError(
+            "Its columns are not a sender and then a time with a decimal point; give their order "
+            f"with {option('columns', 'sender,time')}, and {option('dt_ms')} for times in steps."
+        )
+    return table_recording(table, request, may_be_steps=True)
+
+
+def _lines_content(rows: Rows, file_name: str, request: Request) -> Content:
+    if rows.in_ms:
+        counts = _spike_counts(rows, len(rows.lines) + len(rows.blank_lines))
+        values, format = tidy(rows.values), "Neo's text"
+        return trains_recording(format, values, counts, request, unit="ms", axes=["neuron"])
+    axes = names.axis_names(request.options.axes)
+    is_vector = len(rows.values) == len(rows.counts) == rows.counts.max() * len(rows.counts)
+    if not axes and _is_meant_as_distances(rows):
+        return matrix_content("distances", rows.matrix(), request)
+    if {"step", "feature"} & set(axes):
+        return array_content(rows.matrix(), request)
+    if not axes and is_vector and (request.wants == "neuron" or len(rows.values) > 3):
+        if request.wants == "neuron" or _ascends(rows.values) or _is_condensed(rows, request):
+            return array_content(rows.values, request)
+    elif not axes and len(rows.counts) == 1 and _is_condensed(rows, request):
+        return array_content(rows.values, request)
+    elif not axes and _might_be_a_table(rows, file_name):
+        return _table_of_numbers(rows.matrix(), request)
+    by_neuron = request.cuts or request.options.units is not None
+    sizes = [
+        getattr(request.options, f"n_{a}s") or 0
+        for a in axes or ["neuron" if by_neuron else "trial"]
+    ]
+    counts = _spike_counts(rows, expected=int(np.prod(sizes)))
+    return trains_recording("one train a line", rows.values, counts, request)
+
+
+def _table_of_numbers(matrix: np.ndarray, request: Request) -> Content:
+    """Lines of one length are features unless their numbers could as well be ids and times."""
+    if are_padded_trains(matrix) or are_padded_trains(matrix.T):
+        return array_content(matrix, request)
+    are_whole = (matrix % 1 == 0).all(axis=0)
+    is_raster = are_whole.all() and request.cuts
+    if request.wants != "anything" or is_raster or (len(are_whole) <= 4 and are_whole.any()):
+        raise InputError(
+            f"Its {len(matrix)} lines of {matrix.shape[1]} numbers are ambiguous: "
+            f"{header_advice()}; give {option('axes', 'trial')} for one train a line, "
+            f"{option('axes', 'step,neuron')} for a raster, or "
+            f"{option('axes', 'stimulus,feature')}."
+        )
+    is_numbering = (matrix[0] == np.arange(matrix.shape[1])).all()  # As pandas names its columns.
+    return array_content(matrix[1:] if is_numbering else matrix, request)
+
+
+def _ascends(values: np.ndarray) -> bool:
+    return bool((values[..., 1:] >= values[..., :-1]).all())
+
+
+def _is_condensed(rows: Rows, request: Request) -> bool:
+    is_triangular = np.sqrt(1 + 8 * len(rows.values)) % 1 == 0
+    return (
+        request.wants == "anything"
+        and is_triangular
+        and not _ascends(rows.values)
+        and not request.cuts
+    )
 
 
 def _is_meant_as_distances(rows: Rows) -> bool:
-    """A zero diagonal or symmetry will do, so that a faulty matrix is reported as one."""
-    is_square = len(rows.counts) > 1 and (rows.counts == len(rows.counts)).all()
+    if (rows.counts == len(rows.counts)).all():
+        return are_distances(rows.matrix())
     diagonal = rows.diagonal()
-    if (is_square or len(diagonal) > 2) and not diagonal.any():
-        return bool(is_square or rows.counts[0] == rows.counts[1] >= len(rows.counts))
-    return bool(is_square) and np.allclose(rows.matrix(), rows.matrix().T, equal_nan=True)
+    is_cut_short = len(diagonal) > 2 and rows.counts[0] == rows.counts[1] >= len(rows.counts)
+    return bool(is_cut_short and not diagonal.any())
 
 
-def _might_be_a_table(rows: Rows) -> bool:
+def _might_be_a_table(rows: Rows, file_name: str) -> bool:
     """Trains of equal length are believable if they ascend, and no column could hold ids."""
-    if len(rows.counts) <= 3 or (rows.counts[:-1] != rows.counts[0]).any():
+    n_rows, width = len(rows.counts), rows.counts[0]
+    if (rows.counts[:-1] != width).any() or (n_rows <= 3 and rows.counts[-1] != width):
         return False
-    width = rows.counts[0]
-    matrix = rows.values[: width * (len(rows.counts) - 1)].reshape(len(rows.counts) - 1, width)
-    has_ids = 1 < width <= 4 and (matrix == np.floor(matrix)).all(axis=0).any()
+    n_whole = n_rows - (rows.counts[-1] != width)
+    matrix = rows.values[: width * n_whole].reshape(n_whole, width)
+    has_ids = 1 < width <= 4 and (matrix % 1 == 0).all(axis=0).any()
+    if n_rows <= 3:
+        is_likely = file_name.endswith(".dat") or (n_rows == 3 and matrix.max(axis=0).min() < 10)
+        return bool(has_ids and is_likely) or might_list_spikes(matrix.T)
     return bool(has_ids or (np.diff(matrix) < 0).any())
-
-
-def _trains_recording(rows: Rows, axes: list[str], options: ReadOptions) -> Recording:
-    sizes = {"trial": options.n_trials, "neuron": options.n_neurons}
-    stated = [sizes[axis] or 0 for axis in axes]
-    counts = _spike_counts(rows, expected=int(np.prod(stated)))
-    line, n_trains = owners(counts), len(counts)
-    if len(axes) == 1:
-        shape = [n_trains]
-    elif len(axes) == 2 and any(stated) and n_trains % max(stated) == 0:
-        shape = [size or n_trains // max(stated) for size in stated]
-    else:
-        raise InputError(
-            f"Give {option('n_trials')} or {option('n_neurons')}, as a divisor of its {n_trains} "
-            f"trains."
-        )
-    if np.prod(shape) != n_trains:
-        raise InputError(f"It has {n_trains} trains, not {shape[0]} × {shape[1]}.")
-    index = dict(zip(axes, np.unravel_index(line, shape), strict=True))
-    size = dict(zip(axes, shape, strict=True))
-    return Recording(
-        "one train a line",
-        index.get("neuron", np.zeros_like(line)),
-        to_ms(rows.values, options.time_unit),
-        trial=index.get("trial"),
-        n_trials=size.get("trial", 1),
-        n_neurons=size.get("neuron", 1),
-        unit_assumed=options.time_unit is None,
-        notes=(f"{n_trains} trains, one for each {' and '.join(axes)} (see {option('axes')})",),
-    )
 
 
 def _spike_counts(rows: Rows, expected: int) -> np.ndarray:

@@ -11,8 +11,8 @@ from lava_rsnn.foundation.storage import check_sizes, read_dataset
 
 from ...traces.traces import Traces
 from ..files import naming
-from ..recording import Recording, owners
-from ..units import to_ms
+from ..options import ReadOptions, Request
+from ..recording import Recording, owners, spike_list
 
 
 def read_shd(
@@ -29,7 +29,7 @@ def read_shd(
     """
     with naming(path), h5py.File(path, "r") as file:
         rows = range(len(file["spikes/times"]))[start:stop]
-        recording = shd_recording(file, slice(start, stop))
+        recording = shd_recording(file, Request(ReadOptions()), slice(start, stop))
         spikes = [recording.trial_or_zero, recording.neuron, recording.time_ms]
         if (late := (recording.time_ms > duration_ms) & np.isfinite(recording.time_ms)).any():
             spikes = [column[~late] for column in spikes]
@@ -49,7 +49,7 @@ def shd_labels(path: str | os.PathLike[str]) -> np.ndarray:
         return read_dataset(file["labels"]).astype(np.int64)
 
 
-def shd_recording(file: h5py.File, rows: slice = slice(None)) -> Recording:
+def shd_recording(file: h5py.File, request: Request, rows: slice = slice(None)) -> Recording:
     n_trials = len(file["spikes/times"])
     check_limit("trials", n_trials, MAX_TRIALS)
     check_sizes(file)
@@ -61,15 +61,20 @@ def shd_recording(file: h5py.File, rows: slice = slice(None)) -> Recording:
     times, units = file["spikes/times"][rows], file["spikes/units"][rows]
     if len(times) == 0:
         raise InputError("It has no trials to read.")
+    if np.ndim(times[0]) != 1 or np.ndim(units[0]) != 1:
+        raise InputError("In SHD's layout, spikes/times and spikes/units hold an array a trial.")
     counts = np.array([len(row) for row in times])
     check_limit("spikes", int(counts.sum()), MAX_SPIKES)
     if (differs := counts != [len(row) for row in units]).any():
         trial = range(n_trials)[rows][differs.argmax()]
         raise InputError(f"Trial {trial} has different numbers of times and units.")
-    return Recording(
+    request.stated["first_neuron"] = request.use("first_neuron") or 0
+    return spike_list(
         "SHD-layout HDF5",
         np.concatenate(units),
-        to_ms(np.concatenate(times), "s"),
+        np.concatenate(times),
+        "s",
+        request,
         trial=owners(counts),
         n_trials=len(counts),
         columns={

@@ -1,7 +1,8 @@
-"""Tables with one row per spike: CSV and TSV, SONATA's CSV, data frames and named arrays."""
+"""Tables with one row per spike: text, NEST's and SONATA's, data frames and named arrays."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,76 +10,335 @@ import pandas as pd
 from lava_rsnn.foundation.errors import InputError, option
 from lava_rsnn.foundation.limits import MAX_TRIALS, check_limit
 
+from ...traces.times import carried_ms
+from ...traces.traces import PER_TRIAL
 from .. import names
-from ..options import ReadOptions
-from ..recording import Recording
-from ..units import tidy, to_ms
-from .text import numbers, place, words
+from ..options import Request
+from ..recording import Content, Recording, spike_list
+from .text import cleaned, numbers, place, words
+
+_COUNTS = ("count", "counts", "spike", "spikes", "spiked", "n_spikes", "spike_count", "is_spike")
+_OF_TRIALS = (*names.TRIAL, *names.TRIAL_GROUP, *names.LABEL, *names.STIMULUS)
 
 
-def table_recording(table: pd.DataFrame, options: ReadOptions, format: str = "table") -> Recording:
-    """A row with neither neuron nor time declares a silent trial."""
+def frame_content(frame: pd.DataFrame, request: Request) -> Content:
+    """A table of spikes, or else one of numbers with a row for each stimulus."""
+    from .arrays import array_content
+
+    is_keyed = {*map(names.plain_name, frame.index.names)} & {*names.NEURON, *_OF_TRIALS}
+    table = frame.reset_index() if is_keyed - {*map(names.plain_name, frame)} else frame
     table = table.rename(columns=names.plain_name)
-    if not names.are_spike_columns(table.columns):
-        raise InputError(f"It needs the columns neuron and time, and has {', '.join(table)}.")
+    if table.columns.has_duplicates:
+        raise InputError(f"Two columns are named {table.columns[table.columns.duplicated()][0]}.")
+    table = table.assign(
+        **{name: cleaned(table[name]) for name in table if table[name].dtype.kind == "O"}
+    )
+    if request.options.columns and not names.are_spike_columns(table):
+        return listed_spikes(table, request)
+    is_features = "feature" in names.axis_names(request.options.axes)
+    if names.spike_times(table) or (names.find(table, names.NEURON) and not is_features):
+        return table_recording(table, request)
+    about = [n for n in table if n in (*_OF_TRIALS, *named_columns(request), "index", "id")]
+    columns = {name: words(table[name]) for name in about}
+    if table.shape[1] and table.columns[0] not in about and _are_names(table.iloc[:, 0]):
+        about.append(table.columns[0])
+        columns["index"] = words(table.iloc[:, 0])
+    if "index" in columns and columns["index"].dtype.kind == "U":
+        columns.setdefault("stimulus_id", columns["index"])
+    values = [numbers(table, name, may_lack=True) for name in table if name not in about]
+    content = array_content(np.array(values).T, request)
+    return replace(content, vectors=columns)
+
+
+def listed_spikes(rows: Any, request: Request) -> Recording:
+    """Rows of spikes, whose columns the options name."""
+    table, columns = pd.DataFrame(rows), given_columns(request)
+    if table.shape[1] != len(columns):
+        raise InputError(
+            f"It has {table.shape[1]} columns, but {option('columns')} names {len(columns)}."
+        )
+    table = table.set_axis(columns, axis=1).drop(columns="", errors="ignore")
+    return table_recording(table, request, may_be_steps=True)
+
+
+def table_recording(
+    table: pd.DataFrame,
+    request: Request,
+    format: str = "table",
+    unit: str | None = None,
+    may_be_steps: bool = False,
+) -> Recording:
+    """A row with neither neuron nor time declares a silent trial.
+
+    With `may_be_steps`, whole numbers of no stated unit are steps if a step is given.
+    """
     if table.empty:
         raise InputError("The table has a header but no rows.")
-    if trial_name := names.find(table.columns, names.TRIAL):
-        table = table.rename(columns={trial_name: "trial"})
-    table = _one_population(table, options)
-    neuron_name = str(names.find(table.columns, names.NEURON))
-    time_name, unit = names.find_time(table.columns, names.TIME) or (
-        str(names.find(table.columns, names.STEP)),
-        "step",
-    )
-    is_spike = (table[neuron_name].notna() | table[time_name].notna()).to_numpy()
+    table, stated_unit = _with_stated_unit(_one_population(table, request), request)
+    trial_name, neuron_name = names.find(table, names.TRIAL), names.find(table, names.NEURON)
+    table = table.rename(columns={trial_name: "trial"})
+    time = names.spike_times(table)
+    if time is None or (
+        neuron_name is None and {*table} - {time[0], *_OF_TRIALS, *named_columns(request)}
+    ):
+        raise InputError(f"It needs the columns neuron and time, and has {', '.join(table)}.")
+    is_spike = table[[time[0], neuron_name or time[0]]].notna().any(axis=1).to_numpy()
     spikes = table if is_spike.all() else table[is_spike]
-    _check_rows_are_spikes(spikes)
-    times = numbers(spikes, time_name)
-    unit = unit or options.time_unit
-    recording = Recording(
-        format,
-        _neurons(spikes, neuron_name),
-        tidy(times * float(options.dt_ms or 1)) if unit == "step" else to_ms(times, unit),
-        unit_assumed=unit is None,
-        notes=(f"neurons from the column {neuron_name}, times from {time_name} in {unit or 'ms'}",),
+    times, unit = numbers(spikes, time[0]), time[1] or stated_unit or unit
+    may_be_steps |= neuron_name in names.SORTED_UNIT
+    if may_be_steps and not (unit or request.options.time_unit) and request.options.dt_ms:
+        unit = None if (times % 1).any() else "step"
+
+    others = [name for name in table if name not in (time[0], neuron_name, "trial")]
+    neuron, neuron_keys = _neurons(spikes, neuron_name, others)
+    is_nest = neuron_name in ("sender", "senders")
+    recording = spike_list(
+        "NEST spike recorder" if is_nest else format,
+        neuron,
+        times,
+        unit,
+        request,
+        n_neurons=None if neuron_name else 1,
+        first_neuron=1 if is_nest and neuron.min(initial=1) > 0 else None,
+        unit_columns=_unit_columns(spikes, neuron, neuron_keys, others),
+        remarks=(f"neurons from {' and '.join(neuron_keys) or 'no column'}, times from {time[0]}",),
     )
-    per_trial = table.drop(columns=[neuron_name, time_name])
-    return _with_trials(recording, per_trial, is_spike, options)
+    recording = _with_trials(
+        recording, table, is_spike, trial_name in names.REPEAT, others, request
+    )
+    described = {*recording.columns, *recording.unit_columns}
+    for name in others:
+        is_expected = name in (
+            *_OF_TRIALS,
+            *names.NEURON_GROUP,
+            *named_columns(request),
+            "population",
+        )
+        recording = _heeding(
+            recording, spikes[name], name in described, is_nest and not is_expected
+        )
+    return recording
 
 
-def named_columns(options: ReadOptions) -> list[str]:
+def named_columns(request: Request) -> list[str]:
     """The columns that the options may be asking for."""
-    choices = (options.labels, options.stimulus_ids)
+    choices = [getattr(request.options, name) for name in PER_TRIAL]
     return [names.plain_name(choice) for choice in choices if isinstance(choice, str)]
 
 
-def _one_population(table: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+def given_columns(request: Request) -> list[str]:
+    columns = [names.plain_name(name) for name in request.use("columns").split(",")]
+    if not names.spike_times(columns) or any(n and columns.count(n) > 1 for n in columns):
+        raise InputError(f"{option('columns')} names each column once, and one of them time.")
+    return columns
+
+
+def _one_population(table: pd.DataFrame, request: Request) -> pd.DataFrame:
     if "population" not in table:
         return table
     populations = {str(name): name for name in table["population"].dropna().unique()}
-    chosen = names.choose("population", populations, options.population, option("population"))
-    return table[table["population"].isin([populations[chosen]]) | table["population"].isna()]
+    wanted = request.use("population")
+    chosen = names.choose("population", populations, wanted, option("population"))
+    rows = table["population"].isin([populations[chosen]]) | table["population"].isna()
+    return table[rows].drop(columns="population")
 
 
-def _check_rows_are_spikes(table: pd.DataFrame) -> None:
-    for name in ("count", "spike", "spikes", "spiked", "v_m"):
-        if name in table and (table[name] != 1).any():
-            raise InputError(f"Each row must be one spike, but the column {name} says otherwise.")
+def _with_stated_unit(table: pd.DataFrame, request: Request) -> tuple[pd.DataFrame, str | None]:
+    """The unit may be in a column or in the type of the times. NEST's offsets count back."""
+    if "time_step" in table and "sender" in table:
+        if (dt_ms := request.use("dt_ms")) is None:
+            raise InputError(
+                f"Its times are in steps; give NEST's resolution with {option('dt_ms')}."
+            )
+        offset_ms = numbers(table, "time_offset") if "time_offset" in table else 0
+        table = table.assign(time=numbers(table, "time_step") * dt_ms - offset_ms)
+        return table.drop(columns=["time_step", "time_offset"], errors="ignore"), "ms"
+    time = names.spike_times(table)
+    if time and (carried := carried_ms(table[time[0]])) is not None:
+        return table.drop(columns=time[0]).assign(time=carried), "ms"
+    for name in ("time_unit", "time_units", "unit", "units"):
+        if name in table and table[name].dtype.kind not in "iuf":
+            found = {
+                names.TIME_UNITS.get(str(cell).casefold()) for cell in table[name].dropna().unique()
+            }
+            if found and None not in found:
+                if len(found) > 1:
+                    raise InputError(f"Its {name} column mixes units of time; use one.")
+                return table.drop(columns=name), found.pop()
+    return table, None
+
+
+def _neurons(
+    table: pd.DataFrame, name: str | None, others: list[str]
+) -> tuple[np.ndarray, list[str]]:
+    """Each row's neuron, and the columns that it takes to name one."""
+    if name is None:
+        return np.zeros(len(table), np.int64), []
+    neuron = _ranks(table, name) if _are_names(table[name]) else _whole_numbers(table, name)
+    keys = [name]
+    for group in reversed([each for each in dict.fromkeys(names.NEURON_GROUP) if each in others]):
+        if _varies(table[group], neuron).any():
+            neuron, keys = _within(_ranks(table, group), neuron), [group, *keys]
+    return neuron, keys
+
+
+def _unit_columns(
+    table: pd.DataFrame, neuron: np.ndarray, keys: list[str], others: list[str]
+) -> dict[str, np.ndarray]:
+    is_named = bool(keys) and (len(keys) > 1 or _are_names(table[keys[0]]))
+    if not (others or is_named) or table.empty:
+        return {}
+    owner, ids = pd.factorize(neuron, sort=True)
+    chosen = [name for name in (*keys, *others) if name not in _OF_TRIALS]
+    columns = _constant_columns(table, chosen, owner, len(ids))
+    if is_named:
+        columns["id"] = _joined([columns[key] for key in keys])
+    else:
+        columns = {name: values for name, values in columns.items() if name not in (*keys, "id")}
+    return columns
+
+
+def _with_trials(
+    recording: Recording,
+    table: pd.DataFrame,
+    is_spike: np.ndarray,
+    are_repeats: bool,
+    others: list[str],
+    request: Request,
+) -> Recording:
+    name = "trial" if "trial" in table else names.find(table, names.STIMULUS)
+    name = name or _restarting_session(table[is_spike], recording.time_ms)
+    if name is None:
+        if unread := [column for column in others if "trial" in column]:
+            raise InputError(f"Rename the column {unread[0]} to trial, if it numbers the trials.")
+        return recording
+    first, keys = None, [name]
+    if name != "trial" or _are_names(table[name]):
+        trial = _ranks(table, name, keep_blocks=True)
+    else:
+        trial = _whole_numbers(table, name)
+        trial = trial - (first := int(trial.min()))
+    labelling = dict.fromkeys([*names.STIMULUS, *names.LABEL, *named_columns(request)])
+    for group in dict.fromkeys([*reversed(names.TRIAL_GROUP), *labelling]):
+        if group in others and group != name and (varies := _varies(table[group], trial)).any():
+            n_split = len(np.unique(trial[varies]))
+            if group not in names.TRIAL_GROUP and n_split <= max(1, len(np.unique(trial)) / 2):
+                row, cells = int(varies.argmax()), table[group]
+                other = cells[(trial == trial[row]) & ~varies].dropna().iloc[0]
+                raise InputError(
+                    f"On {place(table, row)}, the {group} is {cells.iloc[row]!r}, "
+                    f"but elsewhere in that trial it is {other!r}."
+                )
+            trial, keys, first = _within(_ranks(table, group), trial), [group, *keys], None
+    n_trials = int(trial.max()) + 1
+    check_limit("trials", n_trials, MAX_TRIALS)
+    chosen = [n for n in others if n not in recording.unit_columns or n in labelling or n in keys]
+    columns = _constant_columns(table, chosen + [name] * (first is None), trial, n_trials)
+    if first is None and not names.find(columns, names.STIMULUS[:2]):
+        is_pooled = "stimulus" in keys and (are_repeats or bool(names.find(keys, names.REPEAT)))
+        columns["stimulus_id"] = _joined(
+            [columns[key] for key in (["stimulus"] if is_pooled else keys)]
+        )
+    return replace(
+        recording,
+        trial=trial[is_spike],
+        n_trials=n_trials,
+        first_trial=first,
+        columns=columns,
+        remarks=(*recording.remarks, f"trials from {' and '.join(keys)}"),
+    )
+
+
+def _restarting_session(table: pd.DataFrame, time_ms: np.ndarray) -> str | None:
+    """Sessions whose times overlap each have their own clock, so each is a trial."""
+    if name := names.find(table, names.SESSION):
+        spans = pd.Series(time_ms).groupby(table[name].to_numpy()).agg(["min", "max"])
+        if (np.sort(spans["min"])[1:] < np.sort(spans["max"])[:-1]).any():
+            return name
+    return None
+
+
+def _heeding(
+    recording: Recording, cells: pd.Series, is_described: bool, is_nest: bool
+) -> Recording:
+    """Refuse a column which shows that the rows are not spikes, or are of other trains."""
+    name, are_numbers = str(cells.name), cells.dtype.kind in "iuf"
+    codes, distinct = pd.factorize(cells)
+    kinds = {str(each).lower() for each in distinct[:20]}
+    is_count = name in _COUNTS and not kinds <= {"1", "1.0", "true"}
+    is_event = bool(kinds & {"spike"}) and len(kinds) > 1
+    train = _within(recording.trial_or_zero, recording.neuron)
+    order = np.argsort(train, kind="stable")
+    steps_ms = np.diff(recording.time_ms[order])[np.diff(train[order]) == 0]
+    is_grid = len(steps_ms) >= 5 and steps_ms[0] > 0 and np.allclose(steps_ms, steps_ms[0])
+    is_sampled = are_numbers and is_grid and not is_described and name not in ("index", "amplitude")
+    if (
+        is_count
+        or is_event
+        or is_sampled
+        or name == "v_m"
+        or (is_nest and are_numbers and name != "index")
+    ):
+        raise InputError(f"Each row must be one spike, but the column {name} says otherwise.")
+    if is_described or len(distinct) > len(cells) / 3 or not _varies(cells, train).any():
+        return recording
+    split = _within(train, codes + 1)
+    order = np.argsort(split, kind="stable")
+    is_sorted = (np.diff(recording.time_ms[order])[np.diff(split[order]) == 0] >= 0).all()
+    if is_sorted and (steps_ms < 0).any() and 2 * (split.max() + 1) <= len(split):
+        raise InputError(
+            f"Its trains start again for each {name}; rename that column to session if it tells "
+            "trials apart, or to probe if it tells neurons apart."
+        )
+    return recording.noting(f"its column {name} is not used to tell neurons or trials apart")
+
+
+def _varies(cells: pd.Series, owner: np.ndarray) -> np.ndarray:
+    """The rows whose value differs from another of the same owner. Empty cells agree with any."""
+    codes, owner = pd.factorize(cells)[0], pd.factorize(owner)[0]
+    return (codes >= 0) & (_last_of_each(codes, owner, owner.max(initial=0) + 1)[owner] != codes)
+
+
+def _last_of_each(codes: np.ndarray, owner: np.ndarray, n_owners: int) -> np.ndarray:
+    last = np.full(n_owners, -1)
+    last[owner[codes >= 0]] = codes[codes >= 0]
+    return last
+
+
+def _constant_columns(
+    table: pd.DataFrame, chosen: Sequence[str], owner: np.ndarray, n_owners: int
+) -> dict[str, np.ndarray]:
+    """The value for each owner, of the columns that have only one."""
+    columns = {}
+    for name in chosen:
+        codes, distinct = pd.factorize(table[name])
+        last = _last_of_each(codes, owner, n_owners)
+        if ((codes < 0) | (last[owner] == codes)).all():
+            columns[name] = words(np.array([*distinct, None], dtype=object)[last])
+    return columns
+
+
+def _within(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """A number for each pair, in their order."""
+    inner, distinct = pd.factorize(inner, sort=True)
+    return pd.factorize(outer.astype(np.int64) * len(distinct) + inner, sort=True)[0]
+
+
+def _joined(columns: list[np.ndarray]) -> np.ndarray:
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    return columns[0] if len(columns) == 1 else np.array(["/".join(map(str, r)) for r in rows])
 
 
 def _are_names(cells: pd.Series) -> bool:
     """Text counts as names only if none of it is a number: `3x` among numbers is a slip."""
     if cells.dtype.kind in "iuf":
         return False
-    distinct = pd.Series(cells.unique()).astype(str)
+    distinct = pd.Series(cells.unique()).astype(str).str.replace(",", ".")
     return bool(pd.to_numeric(distinct, errors="coerce").isna().all())
 
 
-def _numbered_names(
-    table: pd.DataFrame, name: str, keep_blocks: bool = False
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's position among the sorted names, and those names.
+def _ranks(table: pd.DataFrame, name: str, keep_blocks: bool = False) -> np.ndarray:
+    """Each row's position among the sorted names.
 
     With `keep_blocks`, a table written one name after another keeps that order.
     """
@@ -86,15 +346,14 @@ def _numbered_names(
     if (codes < 0).any():
         raise InputError(f"On {place(table, int(codes.argmin()))}, the {name} is empty.")
     found = words(distinct)
-    if keep_blocks and (np.diff(codes) >= 0).all():
-        return codes, found
-    order = np.argsort([_padded(word) for word in found.astype(str)])
-    return np.argsort(order)[codes], found[order]
-
-
-def _padded(word: str) -> str:
-    """A key that sorts unit2 before unit10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), word)
+    keys = (
+        [f"{names.counting_order(word)} {word}" for word in found]
+        if found.dtype.kind == "U"
+        else found
+    )
+    ranks = np.unique(keys, return_inverse=True)[1][codes]
+    in_blocks = pd.factorize(ranks)[0]
+    return in_blocks if keep_blocks and (np.diff(in_blocks) >= 0).all() else ranks
 
 
 def _whole_numbers(table: pd.DataFrame, name: str) -> np.ndarray:
@@ -106,76 +365,3 @@ def _whole_numbers(table: pd.DataFrame, name: str) -> np.ndarray:
         row = int(wrong.argmax())
         raise InputError(f"On {place(table, row)}, {values[row]:g} cannot number a {name}.")
     return values.astype(np.int64, copy=False)
-
-
-def _neurons(table: pd.DataFrame, name: str) -> np.ndarray:
-    if _are_names(table[name]):
-        return _numbered_names(table, name)[0]
-    return _whole_numbers(table, name)
-
-
-def _with_trials(
-    recording: Recording, table: pd.DataFrame, is_spike: np.ndarray, options: ReadOptions
-) -> Recording:
-    name = "trial" if "trial" in table else names.find(table.columns, names.STIMULUS)
-    if name is None:
-        if unread := [column for column in table if "trial" in column]:
-            raise InputError(f"Rename the column {unread[0]} to trial, if it numbers the trials.")
-        return recording
-    columns, first = {}, 0
-    if name != "trial" or _are_names(table[name]):
-        trial, columns["stimulus_id"] = _numbered_names(table, name, keep_blocks=True)
-        n_trials = len(columns["stimulus_id"])
-    else:
-        trial, n_trials, first = _numbered_trials(_whole_numbers(table, name), options)
-    for column in {*names.LABEL, *names.STIMULUS, *named_columns(options)} & set(table):
-        columns[column] = _per_trial(table, column, trial, n_trials)
-    return replace(
-        recording, trial=trial[is_spike], n_trials=n_trials, first_trial=first, columns=columns
-    )
-
-
-def _numbered_trials(number: np.ndarray, options: ReadOptions) -> tuple[np.ndarray, int, int]:
-    """Each row's trial from 0, the number of trials, and the number that the first one has.
-
-    Trials count from 0 or 1, whichever comes first. A number with no row is a silent trial.
-    """
-    lowest, highest = int(number.min()), int(number.max())
-    first = options.first_trial
-    if first is None:
-        first = lowest
-        if lowest > 1 or (lowest == 1 and (options.n_trials or 0) > highest):
-            raise InputError(
-                f"Its trials run from {lowest} to {highest}, so earlier ones may be silent; "
-                f"give the number of the first with {option('first_trial')}."
-            )
-    if lowest < first:
-        raise InputError(
-            f"It has a trial {lowest}, which is before {option('first_trial')} {first}."
-        )
-    n_trials = highest - first + 1
-    check_limit("trials", n_trials, MAX_TRIALS)
-    trial = number - first
-    n_listed = np.count_nonzero(np.bincount(trial))
-    if options.n_trials is None and n_trials > 2 * n_listed + 10:
-        raise InputError(
-            f"Only {n_listed} of the trials {first} to {highest} have a row; give "
-            f"{option('n_trials')} if the "
-            "rest are silent, or rename the column to stimulus_id if these numbers are names."
-        )
-    return trial, max(n_trials, options.n_trials or 0), first
-
-
-def _per_trial(table: pd.DataFrame, name: str, trial: np.ndarray, n_trials: int) -> np.ndarray:
-    """A column that is constant within each trial. Some of a trial's rows may leave it empty."""
-    codes, distinct = pd.factorize(table[name])
-    filled = codes >= 0
-    of_trial = np.full(n_trials, -1)
-    of_trial[trial[filled]] = codes[filled]
-    if (differs := filled & (of_trial[trial] != codes)).any():
-        row = int(differs.argmax())
-        raise InputError(
-            f"On {place(table, row)}, the {name} is {distinct[codes[row]]!r}, "
-            f"but elsewhere in that trial it is {distinct[of_trial[trial[row]]]!r}."
-        )
-    return words(np.array([*distinct, None], dtype=object)[of_trial])

@@ -2,22 +2,23 @@
 
 import csv
 import re
-import unicodedata
 import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 
-from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.errors import InputError, option
 
+from ...traces.traces import as_text
 from ..names import COMMENT, LABEL, STIMULUS, plain_name
 
 _LINES_SEARCHED = 100
-_LINE_CHARACTERS = 2000
+_LINE_CHARACTERS = 100_000
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?|nan", re.IGNORECASE)
+_LACKING = ("nan", "na", "n/a", "#n/a", "none", "null", "-")
 
 
 @dataclass(frozen=True)
@@ -28,55 +29,82 @@ class _Header:
 
 
 def read_table(
-    path: Path, is_header: Callable[[list[str]], bool], text_columns: Collection[str] = ()
+    text: TextIO, is_header: Callable[[list[str]], bool], text_columns: Collection[str] = ()
 ) -> pd.DataFrame | None:
     """The table under a line whose names pass `is_header`, indexed by line number, if any."""
-    with path.open(encoding="utf-8-sig") as file:
-        top = [file.readline(_LINE_CHARACTERS) for _ in range(_LINES_SEARCHED)]
-        header = _find_header(top, is_header)
-        if header is None:
-            return None
-        file.seek(0)
-        for _ in range(header.line):
-            file.readline(_LINE_CHARACTERS)
-        as_text = {*LABEL, *STIMULUS, *text_columns}
-        return _named_rows(_read_cells(file, header, as_text), header.names, as_text)
+    header = _find_header(_top(text), is_header)
+    return header and _read_under(text, header, text_columns)
 
 
-def numbers(table: pd.DataFrame, name: str) -> np.ndarray:
+def read_unnamed(
+    text: TextIO, names: list[str] | None, text_columns: Collection[str] = ()
+) -> pd.DataFrame | None:
+    """The rows from the first that has a number, under these `names` or else the line above."""
+    above: list[str] = []
+    for number, line in enumerate(_top(text)):
+        separator, cells = _split(COMMENT.sub("", line).strip("\n"))
+        if sum(bool(_NUMBER.fullmatch(cell.strip())) for cell in cells) * 2 < max(len(cells), 1):
+            has_row = names and len(cells) == len(names) and any(map(_NUMBER.fullmatch, cells))
+            if not has_row:
+                above = cells if any(cells) else above
+                continue
+        if names is None and len(above) == len(cells) > 1:
+            names = [plain_name(cell) for cell in above]
+            names[0] = names[0] or "index"
+        elif names and len(names) != len(cells) - (len(cells) > len(names) and not cells[-1]):
+            raise InputError(
+                f"Line {number + 1} has {len(cells)} cells, but {option('columns')} names "
+                f"{len(names)}."
+            )
+        return _read_under(text, _Header(number, separator, names), text_columns) if names else None
+    return None
+
+
+def numbers(table: pd.DataFrame, name: str, may_lack: bool = False) -> np.ndarray:
     """A column as numbers. A decimal comma is accepted where it cannot mark thousands."""
     cells = table[name]
+    lacking = cells.isna()
     if cells.dtype.kind not in "iuf":
         text = cells.astype(str)
         if _has_decimal_commas(text):
             text = text.str.replace(",", ".")
         cells = pd.to_numeric(text, errors="coerce")
-    if cells.isna().any():
-        row = int(cells.isna().argmax())
+        lacking = lacking | text.str.lower().isin(_LACKING) if may_lack else lacking
+    if (faulty := cells.isna() & ~(lacking & may_lack)).any():
+        row = int(faulty.argmax())
         value = table[name].iloc[row]
         found = "empty or NaN" if pd.isna(value) else f"{str(value)[:40]!r}, not a plain number"
         raise InputError(f"On {place(table, row)}, the {name} is {found}.")
-    return np.asarray(cells)
+    return cells.to_numpy(np.float64, na_value=np.nan) if lacking.any() else np.asarray(cells)
 
 
 def place(table: pd.DataFrame, row: int) -> str:
     """Where a row is, for a message."""
-    trial = f" (trial {_word(table['trial'].iloc[row])})" if "trial" in table else ""
+    trial = f" (trial {as_text(table['trial'].iloc[row])})" if "trial" in table else ""
     return f"{table.index.name or 'row'} {table.index[row]}{trial}"
 
 
-def words(cells: pd.Series) -> np.ndarray:
-    """Names or labels: integers if all are written as such, otherwise text."""
-    text = [_word(cell) for cell in cells]
+def words(cells: Any) -> np.ndarray:
+    """Names or labels: integers if all are written as such, and otherwise as they are."""
+    cells = list(cells)
+    text = [as_text(cell).strip() for cell in cells]
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", word) for word in text):
         return np.array(text).astype(np.int64)
-    return np.array(text)
+    are_typed = all(text) and all(isinstance(cell, float | bool | np.bool_) for cell in cells)
+    return np.array(cells if are_typed else text)
 
 
-def _word(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    return "" if pd.isna(cell) else unicodedata.normalize("NFC", str(cell).strip())
+def _top(text: TextIO) -> list[str]:
+    text.seek(0)
+    return [text.readline(_LINE_CHARACTERS) for _ in range(_LINES_SEARCHED)]
+
+
+def _read_under(text: TextIO, header: _Header, text_columns: Collection[str]) -> pd.DataFrame:
+    text.seek(0)
+    for _ in range(header.line):
+        text.readline(_LINE_CHARACTERS)
+    kept_as_text = {*LABEL, *STIMULUS, *text_columns}
+    return _named_rows(_read_cells(text, header, kept_as_text), header.names, kept_as_text)
 
 
 def _has_decimal_commas(text: pd.Series) -> bool:
@@ -107,14 +135,19 @@ def _find_header(lines: list[str], is_header: Callable[[list[str]], bool]) -> _H
 
 
 def _as_header(number: int, line: str) -> _Header:
+    separator, cells = _split(line)
+    return _Header(number, separator, [*map(plain_name, cells)])
+
+
+def _split(line: str) -> tuple[str, list[str]]:
     separator = next((mark for mark in "\t;,|" if mark in line), " ")
     if separator == " ":
         line = re.sub(r"\s+(?=[(\[])", "_", line.strip())
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return _Header(number, separator if len(cells) > 1 else "\t", [*map(plain_name, cells)])
+    return separator if len(cells) > 1 else "\t", cells
 
 
-def _read_cells(file: TextIO, header: _Header, as_text: Collection[str]) -> pd.DataFrame:
+def _read_cells(file: TextIO, header: _Header, kept_as_text: Collection[str]) -> pd.DataFrame:
     """The rows, with one more column than the header names, to catch surplus cells."""
     try:
         with warnings.catch_warnings():
@@ -123,7 +156,9 @@ def _read_cells(file: TextIO, header: _Header, as_text: Collection[str]) -> pd.D
                 file,
                 sep=r"\s+" if header.separator == " " else header.separator,
                 names=range(len(header.names) + 1),
-                dtype={at: "category" for at, name in enumerate(header.names) if name in as_text},
+                dtype={
+                    at: "category" for at, name in enumerate(header.names) if name in kept_as_text
+                },
                 index_col=False,
                 keep_default_na=False,
                 na_values=[""],
@@ -144,14 +179,13 @@ def _named_rows(
 ) -> pd.DataFrame:
     """Name the columns, and drop empty rows, comments and repeats of the header."""
     for at in cells.columns:
-        if cells[at].dtype.kind not in "iuf":
-            cells[at] = _stripped(cells[at])
+        cells[at] = cleaned(cells[at].astype(str) if cells[at].dtype == bool else cells[at])
     if cells[0].dtype.kind not in "iu":
         skipped = cells.isna().all(axis=1)
         if cells[0].dtype == object and names[0] not in text_columns:
             first = cells[0].dropna().unique()
             skipped |= cells[0].isin(
-                [c for c in first if COMMENT.match(c) or plain_name(c) == names[0]]
+                [c for c in first if COMMENT.match(str(c)) or plain_name(c) == names[0]]
             )
         cells = cells[~skipped]
     if (surplus := cells.pop(len(names)).notna()).any():
@@ -165,7 +199,10 @@ def _named_rows(
     return table.drop(columns="", errors="ignore")
 
 
-def _stripped(cells: pd.Series) -> pd.Series:
+def cleaned(cells: pd.Series) -> pd.Series:
+    """A column whose text is stripped and composed, and missing where it is empty."""
+    if cells.dtype.kind != "O":
+        return cells
     codes, distinct = pd.factorize(cells)
-    text = np.array([str(cell).strip() or None for cell in distinct] + [None], dtype=object)
-    return pd.Series(text[codes], index=cells.index, dtype=object)
+    text = [(as_text(c).strip() or None) if isinstance(c, str | bytes) else c for c in distinct]
+    return pd.Series(np.array([*text, None], dtype=object)[codes], cells.index, object)

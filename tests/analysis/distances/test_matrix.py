@@ -37,6 +37,15 @@ def test_rounding_is_forgiven():
     assert rtd(LINE, rounded) < 1e-9
 
 
+def test_the_diagonal_that_single_precision_leaves_counts_as_zero():
+    torch = pytest.importorskip("torch")
+    points = torch.tensor(np.random.default_rng(0).normal(2, 1, (60, 64)), dtype=torch.float32)
+    rounded, other = torch.cdist(points, points).numpy(), squareform(pdist(points[:, :9]))
+    assert rounded.diagonal().max() > 1e-3
+    assert rtd(rounded, other) == rtd(rounded * (1 - np.eye(60)), other)
+    assert not checked_distances(rounded).diagonal().any()
+
+
 def test_a_matrix_too_large_for_memory_is_refused_before_it_is_read():
     with pytest.raises(InputError, match=r"30,000 GB.*subsample"):
         rtd(LINE, np.broadcast_to(np.float32(0), (10**6, 10**6)))

@@ -1,6 +1,7 @@
 import h5py
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 
 @pytest.fixture
@@ -10,11 +11,14 @@ def write(tmp_path):
     def write(content, name=None):
         suffix = {dict: "npz", np.ndarray: "npy"}.get(type(content), "csv")
         path = tmp_path / (name or f"spikes.{suffix}")
+        path.parent.mkdir(exist_ok=True)
         if isinstance(content, str | bytes):
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         elif path.suffix == ".h5":
             with h5py.File(path, "w") as file:
                 file.update(content)
+        elif path.suffix == ".mat":
+            savemat(path, content)
         elif isinstance(content, dict):
             np.savez(path, **content)
         else:

@@ -1,3 +1,4 @@
+import gzip
 import pickle
 from pathlib import Path
 
@@ -32,9 +33,11 @@ def test_pickles_are_refused_unopened(write, tmp_path):
 def test_a_truncated_file_is_named(write, write_shd, tmp_path, kept):
     Traces.from_raster(RASTER).save(tmp_path / "own.h5")
     shd = write_shd([[0.1]], [[1]], [1])
-    for path in [tmp_path / "own.h5", shd, write(RASTER), write({"spikes": RASTER})]:
+    packed = write(gzip.compress(b"neuron,time\n" + RASTER.tobytes().hex().encode()), "a.csv.gz")
+    others = [write(RASTER), write({"spikes": RASTER}), write({"spikes": RASTER}, "a.mat"), packed]
+    for path in [tmp_path / "own.h5", shd, *others]:
         whole = path.read_bytes()
-        path.write_bytes(whole[: int(kept * len(whole))])
+        path.write_bytes(whole[: int(kept * len(whole)) + 2 * (kept > 0)])
         with pytest.raises(InputError, match=f"{path.name}: .*(damaged|empty)"):
             read_traces(path)
 
@@ -50,9 +53,15 @@ def test_a_truncated_file_is_named(write, write_shd, tmp_path, kept):
         ({"units/spike_times": [1.0], "units/spike_times_index": [10**11]}, "a.h5", "not match"),
         ("trial,neuron,time\n" + "0,0,1\n" * 999 + "\0" * 99, "a.csv", "NUL bytes"),
         ({"other": [1]}, "a.h5", "not a trace file, NWB"),
-        ({"trial": [0], "neuron": [0, 1], "time": [1, 2]}, "a.npz", "2 neuron entries, but 1"),
+        ({"trial": [0], "neuron": [0, 1], "time": [1, 2]}, "a.npz", "1 trial entries, but 2"),
         ({"a": RASTER, "b": RASTER}, "a.npz", "among a, b with `key`"),
-        (RASTER * 10**11, "a.npy", "spikes are more than the limit"),
+        (RASTER * 10**11, "a.npy", "would have its neurons fire at"),
+        (b"PAR1\0\0", "a.parquet", "Parquet or Arrow table, which is not read"),
+        (b"NEURALEV\2\3\0", "a.nev", "open it with Neo"),
+        (b"RIFF\0\0\0\0WAVE", "a.wav", "none of the formats"),
+        (b"PK\5\6" + bytes(18), "a.zip", "ZIP archive"),
+        ("# Created by Octave 9\n", "a.mat", "save it with -v7"),
+        ('{"t": [1, 2', "a.json", "not valid JSON"),
         (RASTER * 0.37, "a.npy", "spike counts, but trial 0 has 0.37"),
         (np.full((1, 2, 3), np.nan), "a.npy", "trial 0 has nan"),
         (-RASTER, "a.npy", "trial 0 has -1"),
@@ -88,3 +97,14 @@ def test_a_missing_file_or_a_folder_is_named(tmp_path):
         read_traces(tmp_path / "a.h5")
     with pytest.raises(InputError, match="not a file"):
         read_traces(tmp_path)
+
+
+@pytest.mark.parametrize("error", [TypeError, KeyError, ValueError, AttributeError])
+def test_a_bug_of_ours_is_not_called_damage(write, monkeypatch, error):
+    def fail(*_):
+        raise error("a bug")
+
+    monkeypatch.setattr("lava_rsnn.analysis.reading.formats.arrays.raster_events", fail)
+    with pytest.raises(error, match="a bug") as caught:
+        read_traces(write(RASTER))
+    assert not isinstance(caught.value, InputError)

@@ -1,12 +1,22 @@
 """The same spikes, written in every format."""
 
+import json
 from datetime import datetime, timezone
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
-from lava_rsnn.analysis import Traces, read_traces, rtd, wasserstein_distances
+from lava_rsnn.analysis import (
+    InputError,
+    ReadOptions,
+    Traces,
+    read_contents,
+    read_traces,
+    rtd,
+    wasserstein_distances,
+)
 
 N_TRIALS, N_STEPS, N_NEURONS = 12, 100, 6
 RASTER = np.random.default_rng(0).poisson(0.03, (N_TRIALS, N_STEPS, N_NEURONS))
@@ -50,7 +60,26 @@ def sources(write, write_shd, tmp_path):
     starts = np.arange(N_TRIALS) * N_STEPS
     trains = [TIME[(k == TRIAL) & (n == NEURON)] for k, n in np.ndindex(N_TRIALS, N_NEURONS)]
     rows = [k == TRIAL for k in range(N_TRIALS)]
+    nested = [trains[k * N_NEURONS : (k + 1) * N_NEURONS] for k in range(N_TRIALS)]
+    by_neuron = [CLOCK[n == NEURON] for n in range(N_NEURONS)]
+    padded = np.full((N_TRIALS, N_NEURONS, 20), np.nan)
+    for row, train in zip(padded.reshape(-1, 20), trains, strict=True):
+        row[: len(train)] = train
+    window = {"duration_ms": N_STEPS}
     return {
+        "nested lists": lambda: (nested, window),
+        "json": lambda: (write(json.dumps(nested, default=list), "a.json"), window),
+        "list of arrays": lambda: (by_neuron, cut),
+        "dictionary of trains": lambda: (dict(enumerate(by_neuron)), cut),
+        "npz of trains": lambda: (write({f"u{n}": t for n, t in enumerate(by_neuron)}), cut),
+        "frame of trains": lambda: (pd.DataFrame({"spike_times": by_neuron}), cut),
+        "padded": lambda: (write(padded), window),
+        "list of rasters": lambda: (list(RASTER), {}),
+        "nested raster": lambda: (RASTER.tolist(), {}),
+        "sparse raster": lambda: (sparse.csr_array(RASTER.reshape(-1, N_NEURONS)), cut),
+        "rows of an array": lambda: (TABLE.to_numpy(), {**SHAPE, "columns": "trial,neuron,time"}),
+        "indexed frame": lambda: (TABLE.set_index(["trial", "neuron"]), SHAPE),
+        "timedeltas": lambda: (TABLE.assign(time=pd.to_timedelta(TABLE.time, "ms")), SHAPE),
         "trace file": lambda: (trace_file(), {}),
         "traces": lambda: (EXPECTED, {}),
         "array": lambda: (RASTER, {}),
@@ -125,3 +154,60 @@ def test_the_same_spikes_give_the_same_traces_and_rtd_in_every_format(sources, e
         traces = read_traces(source, **options)
         assert (name, repr(traces), events(traces)) == (name, repr(EXPECTED), events(EXPECTED))
         assert rtd(wasserstein_distances(traces), reference) == expected_rtd
+
+
+OPTIONS = {
+    "dt_ms": 0.25,
+    "time_unit": "us",
+    "axes": "neuron,step,trial",
+    "columns": "time,trial,neuron",
+    "key": "absent",
+    "population": "absent",
+    "units": "id=2",
+    "n_trials": N_TRIALS + 1,
+    "n_neurons": N_NEURONS + 1,
+    "first_trial": 5,
+    "first_neuron": 5,
+    "duration_ms": 2 * N_STEPS,
+    "intervals": np.array([[0, 40], [50, 90]]),
+    "window_ms": 25,
+    "align": "absent",
+    "crop_ms": (10, 50),
+    "shift": True,
+    "labels": np.arange(N_TRIALS) + 50,
+    "stimulus_ids": np.arange(N_TRIALS) + 50,
+    "blocks": np.arange(N_TRIALS),
+    "weights": np.eye(N_NEURONS),
+    "input_weights": np.ones(N_NEURONS),
+    "readout_weights": np.ones(N_NEURONS),
+}
+
+
+def test_every_option_changes_what_is_read_from_every_format_or_is_refused(sources):
+    def outcome(source, options):
+        try:
+            (content,) = read_contents([source], ReadOptions(**options))
+        except InputError:
+            return None
+        fields = {name: value for name, value in vars(content).items() if name != "notes"}
+        return repr({name: np.asarray(value).tolist() for name, value in fields.items()})
+
+    assert OPTIONS.keys() == ReadOptions.model_fields.keys()
+    features = np.random.default_rng(0).normal(size=(N_TRIALS, 5))
+    others = {"features": lambda: (features, {}), "distances": lambda: (1 - np.eye(N_TRIALS), {})}
+    ignored = []
+    for format, make in (sources | others).items():
+        source, own = make()
+        usual = outcome(source, own)
+        assert usual is not None, format
+        ignored += [
+            (format, n) for n, v in OPTIONS.items() if outcome(source, own | {n: v}) == usual
+        ]
+    assert ignored == []
+
+
+def test_with_several_sources_an_option_must_fit_one(write):
+    table = write("population,trial,neuron,time\na,0,0,5\nb,0,0,6\n")
+    assert read_contents([RASTER, table], ReadOptions(population="b"))[1].time_ms.tolist() == [6]
+    with pytest.raises(InputError, match="`population` does not apply to any of these"):
+        read_contents([RASTER, RASTER], ReadOptions(population="b"))

@@ -2,7 +2,14 @@ import nir
 import numpy as np
 import pytest
 
-from lava_rsnn.analysis import InputError, read_traces, read_wiring
+from lava_rsnn.analysis import (
+    InputError,
+    ReadOptions,
+    describe,
+    read_contents,
+    read_traces,
+    read_wiring,
+)
 
 SUB_4 = "nwb_units/sub-4_ses-4_ecephys_image.nwb"
 
@@ -44,8 +51,10 @@ def test_nwb_trials_agree_with_pynwb(shared_data):
             file.intervals["encoding_table"].to_dataframe(),
             file.units["spike_times"][:],
         )
+    shortest = (trials.stop_time - trials.start_time).min()
     expected = [
-        times[(trial.start_time <= times) & (times < trial.stop_time)] - trial.start_time
+        times[(trial.start_time <= times) & (times < trial.start_time + shortest)]
+        - trial.start_time
         for trial in trials.itertuples()
         for times in units
     ]
@@ -67,3 +76,26 @@ def test_every_platform_raster_opens_with_its_graph(shared_data):
         assert np.array_equal(
             read_wiring(graph).weights.toarray(), nir.read(graph).nodes["lif1.w_rec"].weight
         )
+
+
+@pytest.mark.filterwarnings("ignore:OpticalSeries")
+def test_two_areas_of_one_file_aligned_to_an_event_agree_with_pynwb(shared_data):
+    pynwb = pytest.importorskip("pynwb")
+    with pynwb.NWBHDF5IO(shared_data / SUB_4) as io:
+        file = io.read()
+        events_s, units = file.intervals["encoding_table"]["boundary1_time"][:], file.units[:]
+        location = np.array(file.electrodes["location"][:], str)[file.units["electrodes"].data[:]]
+    options = ReadOptions(
+        intervals="encoding_table",
+        align="boundary1_time",
+        crop_ms="-500,1000",
+        units=["area=hippocampus*", {"location": "!=hippocampus*"}],
+    )
+    in_area = np.char.startswith(location, "hippocampus")
+    both = read_contents([shared_data / SUB_4] * 2, options)
+    for traces, chosen in zip(both, [in_area, ~in_area], strict=True):
+        lags = np.concatenate([t - event for event in events_s for t in units.spike_times[chosen]])
+        assert (traces.n_trials, traces.n_neurons, traces.notes) == (90, chosen.sum(), ())
+        expected_ms = 1000 * lags[(lags >= -0.5) & (lags < 1)] + 500
+        np.testing.assert_allclose(traces.time_ms, expected_ms, atol=1e-6)
+    assert "hippocampus_right (" in describe(shared_data / SUB_4).unit_columns["location"]

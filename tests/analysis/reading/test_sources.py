@@ -98,8 +98,8 @@ def test_recordings_that_state_no_length_are_cut_into_as_many_windows(write):
 def test_intervals_may_overlap_and_bring_their_columns(write, events):
     intervals = write("Start (s);Stop (s);Odour\n0,1;0,2;lime\n0;0,15;rose\n", "trials.csv")
     traces = read_traces(write(CONTINUOUS), intervals=intervals, labels="odour")
-    assert events(traces) == [(0, 0, 50), (0, 1, 0), (1, 0, 5), (1, 1, 100)]
-    assert (traces.duration_ms, traces.labels.tolist()) == (150, ["lime", "rose"])
+    assert events(traces) == [(0, 0, 50), (0, 1, 0), (1, 0, 5)]
+    assert (traces.duration_ms, traces.labels.tolist()) == (100, ["lime", "rose"])
 
 
 @pytest.mark.parametrize(
@@ -170,7 +170,16 @@ def test_listed_labels_follow_the_stimuli_of_the_first_source():
     [
         ({"labels": [1, 2, 3]}, r"3 labels, but it was read as 2 trials .*`axes`"),
         ({"labels": "missing.txt"}, "neither a file nor a column"),
-        ({"stimulus_ids": [4, 4]}, "id 4 names more than one trial"),
+        ({"crop_ms": (-1, 2)}, "beyond what was recorded, from 0 to 3 ms"),
+        ({"crop_ms": (1, 4)}, "beyond what was recorded"),
+        ({"crop_ms": "2,1"}, "must start before it stops"),
+        ({"crop_ms": 80}, "a start and a stop"),
+        ({"align": "go"}, "`align` needs a column 'go'"),
+        ({"units": "area=IT"}, "no column 'area'"),
+        ({"units": "IT"}, "conditions like"),
+        ({"units": "id>x"}, "needs a number"),
+        ({"units": "id>9"}, "No unit is left by id>9"),
+        ({"units": "id>1", "weights": np.eye(4)}, "need every neuron"),
         ({"n_neurons": 7}, "4 neurons, not 7"),
         ({"n_trials": 7}, "2 trials, not 7"),
         ({"window_ms": 2}, "cannot be cut again"),

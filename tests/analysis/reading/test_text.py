@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 
@@ -17,6 +19,9 @@ EVENTS = [(0, 0, 20), (0, 1, 10.5), (1, 1, 30)]
         CLEAN.replace(",", "   ").replace("\n", " \n  "),
         CLEAN.replace(",", " , "),
         "\ufeff" + CLEAN,
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        gzip.compress(CLEAN.encode(), mtime=0),
+        "trial,neuron,time,unit\n0,1,.0105,s\n0,0,.02,s\n1,1,.03,s\n",
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "\n\n"),
@@ -67,8 +72,6 @@ def test_a_table_reads_the_same_however_it_was_saved(write, events, text):
         ("sender\ttime_ms\tV_m\n1\t0.1\t-70\n", "must be one spike"),
         ("sender\ttime_step\ttime_offset\n1\t5\t0\n", "resolution with `dt_ms`"),
         ("timestamps population node_ids\n1 a 0\n2 b 0\n", "among a, b with `population`"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
-        ("trial,neuron,time,label\n0,0,1,é\n".encode("cp1252"), "not UTF-8"),
         ("10,5 20,5\n30,5\n", "comma in a number"),
         ("1 2\n\n3\n4 5 6\n", "Line 2 is blank"),
         (",0,1\n0,0,5\n1,5,0\n", "no row or column names"),
@@ -139,3 +142,34 @@ def test_a_matrix_is_returned_as_it_is_even_if_faulty(write, matrix, separator):
     text = "\n".join(separator.join(map(str, row)) for row in matrix)
     for read in read_sources([write(text), write(np.array(matrix)), matrix]):
         assert read.tolist() == matrix
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("label", ["é", "€5", "“Größe”"])
+def test_labels_survive_each_encoding(write, encoding, label):
+    text = "trial,neuron,time,label\n" + f"0,0,1,{label}\n" * 50
+    assert read_traces(write(text.encode(encoding))).labels.tolist() == [label]
+
+
+def test_a_label_is_one_whether_composed_or_not(write):
+    composed, decomposed = "caf\u00e9", "cafe\u0301"
+    table = write(
+        f"trial,neuron,time,label\n0,0,1,{composed}\n0,0,2,{decomposed}\n1,0,1,{decomposed}"
+    )
+    assert read_traces(table).labels.tolist() == [composed] * 2
+    for labels in [[composed, decomposed], write(f"{composed}\n{decomposed}", "labels.txt")]:
+        assert read_traces(np.ones((2, 1, 1)), labels=labels).labels.tolist() == [composed] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("10.5 1 0\n20 0 0\n30 1 1\n", "time,neuron,trial"),
+        ("# by hand\n0;x;1;0,0105\n0;y;0;0,02\n1;z;1;0,03\n", "trial,-,unit,time_s"),
+        ("Versuch,Zelle,Zeit\n0,1,10.5\n0,0,20\n1,1,30\n", "trial, neuron, time"),
+    ],
+)
+def test_a_table_with_no_known_header_is_read_by_its_columns(write, events, text, columns):
+    assert events(read_traces(write(text), columns=columns)) == EVENTS
+    with pytest.raises(InputError, match="cells, but `columns` names 2"):
+        read_traces(write(text), columns="time,neuron")

@@ -80,6 +80,7 @@ def test_weights_count_the_neurons_that_never_fire(write):
     ("weights", "options", "message"),
     [
         (INPUT, {}, "square matrix"),
+        (RECURRENT, {"population": "a"}, "`population` does not apply"),
         (RECURRENT * np.nan, {}, "NaN"),
         (RECURRENT, {"input_weights": INPUT.T}, r"must be \(3, inputs\), not \(2, 3\)"),
     ],
@@ -87,3 +88,33 @@ def test_weights_count_the_neurons_that_never_fire(write):
 def test_faulty_weights_are_refused(weights, options, message):
     with pytest.raises(InputError, match=message):
         read_wiring(weights, **options)
+
+
+def test_a_lava_dl_network_gives_the_weights_that_slayer_exported(lava, tmp_path):
+    import h5py
+    import torch
+    from lava.lib.dl import slayer
+
+    torch.manual_seed(0)
+    neuron = {"threshold": 1.0, "current_decay": 0.5, "voltage_decay": 0.5}
+    hidden, output = (
+        slayer.block.cuba.Recurrent(neuron, 4, 6),
+        slayer.block.cuba.Dense(neuron, 6, 2),
+    )
+    with torch.no_grad():
+        output(hidden(torch.zeros(1, 4, 3)))
+    with h5py.File(tmp_path / "network.net", "w") as file:
+        for number, block in enumerate([hidden, output]):
+            block.export_hdf5(file.create_group(f"layer/{number}"))
+    synapses = hidden.recurrent_synapse, hidden.input_synapse, output.synapse
+    expected = Wiring.from_weights(
+        *(s.pre_hook_fx(s.weight, descale=True).squeeze() for s in synapses)
+    )
+    wiring = read_wiring(tmp_path / "network.net")
+    assert wiring.weights.nnz > 0
+    assert (wiring.weights != expected.weights).nnz == 0
+    np.testing.assert_equal(
+        (wiring.encoding, wiring.decoding), (expected.encoding, expected.decoding)
+    )
+    with pytest.raises(InputError, match="pass it as `weights`"):
+        read_traces(tmp_path / "network.net")

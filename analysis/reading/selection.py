@@ -1,0 +1,109 @@
+"""Chooses units by conditions on their columns."""
+
+import operator
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lava_rsnn.foundation.errors import InputError, option
+
+from ..traces.traces import as_labels, as_text
+from . import names
+from .options import Request
+from .recording import Columns, Recording, as_floats
+
+_RELATION = r"\s*(==|!=|>=|<=|=|>|<)\s*"
+_ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_VALUES_SHOWN = 12
+
+
+def with_chosen_units(recording: Recording, request: Request) -> Recording:
+    """The units that meet every condition. Those that a curator called noise must be asked for."""
+    columns, count = recording.unit_columns, recording.n_neurons or 0
+    conditions = _conditions(request.options.units or {})
+    found = [_column(columns, name) for name, _, _ in conditions]
+    if None in found and len(columns) == 1 and "units" in request.shared:
+        return recording.noting(f"its units have no columns, so {option('units')} keeps them all")
+    mask = np.ones(count, bool)
+    for column, (name, relation, values) in zip(found, conditions, strict=True):
+        if column is None:
+            raise InputError(
+                f"Its units have no column {name!r} for {option('units')}; "
+                f"they have {', '.join(columns)}."
+            )
+        mask &= _meets(columns[column], relation, values)
+        if not mask.any():
+            raise InputError(
+                f"No unit is left by {name}{relation}{'|'.join(values)}; "
+                f"its {column} has {summary(columns[column])}."
+            )
+    if request.use("units"):
+        if request.options.weights is not None and not mask.all():
+            raise InputError(
+                f"{option('weights')} need every neuron, and {option('units')} drops some."
+            )
+        remark = f"{option('units')} keeps {mask.sum():,} of {count:,} units"
+        recording = replace(recording, remarks=(*recording.remarks, remark))
+    for column in {"group", "quality"} & columns.keys() - {*found}:
+        if (noise := mask & _meets(columns[column], "=", ["noise"])).any():
+            mask &= ~noise
+            recording = recording.noting(f"left out {noise.sum():,} units whose {column} is noise")
+    if not mask.any():
+        raise InputError(f"It has no units, or only noise (see {option('units')}).")
+    return recording.with_units(mask)
+
+
+def summary(values: np.ndarray) -> str:
+    """A column's values with their counts, or the range of its many numbers."""
+    distinct, counts = np.unique(as_labels(values), return_counts=True)
+    numbers = as_floats(distinct[distinct.astype(str) != ""])
+    if len(numbers) > _VALUES_SHOWN / 2 and not np.isnan(numbers).any():
+        return f"{numbers.min():.10g} to {numbers.max():.10g}"
+    shown = [f"{as_text(v) or 'blank'} ({n})" for v, n in zip(distinct, counts, strict=True)]
+    if len(shown) > _VALUES_SHOWN:
+        shown[_VALUES_SHOWN:] = [f"and {len(shown) - _VALUES_SHOWN} more"]
+    return ", ".join(shown)
+
+
+def _conditions(units: str | dict[str, Any]) -> list[tuple[str, str, list[str]]]:
+    """Each condition's column, relation and alternative values."""
+    if isinstance(units, dict):
+        return [(name, *_test(wanted)) for name, wanted in units.items()]
+    parts = [
+        re.split("(?=[=!<>])", part, maxsplit=1) for part in re.split(",(?=[^,]*[=<>])", units)
+    ]
+    if not all(len(part) == 2 and re.match(_RELATION, part[1]) for part in parts):
+        raise InputError(f"{option('units')} takes conditions like area=IT,snr>=2, not {units!r}.")
+    return [(name.strip(), *_test(test)) for name, test in parts]
+
+
+def _test(wanted: Any) -> tuple[str, list[str]]:
+    if not isinstance(wanted, str):
+        values = [*wanted] if isinstance(wanted, set) else np.ravel(wanted).tolist()
+        return "=", [as_text(value) for value in values]
+    relation = re.match(_RELATION, wanted)
+    values = wanted[relation.end() if relation else 0 :].split("|")
+    return relation[1] if relation else "=", [as_text(value.strip(" '\"")) for value in values]
+
+
+def _column(columns: Columns, name: str) -> str | None:
+    name = names.plain_name(name)
+    synonyms = names.AREA if name in names.AREA else ("id",) if name in names.UNIT else ()
+    return names.find(columns, (name, *synonyms))
+
+
+def _meets(column: np.ndarray, relation: str, values: list[str]) -> np.ndarray:
+    if relation in _ORDERS:
+        bound = as_floats(np.array(values))
+        if len(bound) > 1 or np.isnan(bound[0]):
+            raise InputError(f"In {option('units')}, {relation} needs a number, not {values[0]!r}.")
+        if column.dtype.kind == "f":  # In single precision, 0.1 is more than 0.1.
+            return _ORDERS[relation](column, bound.astype(column.dtype))
+        return _ORDERS[relation](as_floats(column), bound)
+    pattern = re.compile("|".join(map(re.escape, values)).replace(r"\*", ".*"), re.IGNORECASE)
+    equal = np.array([bool(pattern.fullmatch(as_text(cell).strip())) for cell in column], bool)
+    if column.dtype.kind != "U":
+        equal |= np.isin(as_floats(column), as_floats(np.array(values)))
+    return ~equal if relation == "!=" else equal

@@ -1,0 +1,191 @@
+"""A guess is checked, and nothing that the input says is ignored."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lava_rsnn.analysis import InputError, ReadOptions, read_contents, read_traces
+
+GENERATOR = np.random.default_rng(0)
+SAMPLES = np.sort(GENERATOR.integers(0, 30_000, 200)).astype(np.uint64)[:, np.newaxis]
+IDS, SECONDS = GENERATOR.integers(0, 10, 1000), np.sort(GENERATOR.uniform(0, 5, 1000))
+TRAINS = [[5.5, 20, 31, 47, 90], [12, 60], [3, 8, 75], [44]]
+
+
+def grid(n_spikes=2, **sizes):
+    """A table with spikes for every combination of these columns."""
+    rows = list(product(*map(range, sizes.values()), range(n_spikes)))
+    table = pd.DataFrame(rows, columns=[*sizes, "time_ms"])
+    return table.assign(
+        time_ms=table.time_ms * 40 + np.random.default_rng(0).uniform(0, 40, len(rows))
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"window_ms": 100}, {"axes": "step,neuron"}])
+@pytest.mark.parametrize("shape", [(200, 1), (200,), (1, 200)])
+def test_a_sorters_times_alone_are_refused(write, shape, options):
+    with pytest.raises(InputError, match=r"`columns|`axes`"):
+        read_contents([write(SAMPLES.reshape(shape))], ReadOptions(**options))
+
+
+def test_a_sorters_times_are_spikes_as_a_named_column(write):
+    arrays = {"spike_times": SAMPLES, "spike_clusters": IDS[:200]}
+    for source, options in [
+        (write(arrays), {"dt_ms": 1 / 30}),
+        (arrays | {"sample_rate": 30_000}, {}),
+        (SAMPLES, {"columns": "time", "dt_ms": 1 / 30}),
+    ]:
+        np.testing.assert_allclose(
+            np.sort(read_traces(source, **options).time_ms), SAMPLES[:, 0] / 30
+        )
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"i": IDS, "t": SECONDS},
+        {"i": IDS, "t": SECONDS * 30},
+        {"trial": IDS, "neuron": IDS[::-1], "time": SECONDS / 2.5},
+        {"trial": np.arange(20), "neuron": IDS[:20], "time": GENERATOR.uniform(0, 2, 20)},
+        [SECONDS[n == IDS] for n in range(10)],
+    ],
+)
+def test_seconds_are_not_taken_for_ms(source):
+    with pytest.raises(InputError, match=r"may be in seconds.*`time_unit`"):
+        read_traces(source)
+    assert read_traces(source, time_unit="s").duration_ms > 1000
+
+
+def test_microseconds_are_not_taken_for_ms():
+    with pytest.raises(InputError, match="may be in µs"):
+        read_traces({"i": IDS, "t": (SECONDS * 1e6).round()})
+
+
+@pytest.mark.parametrize("rate_hz", [0.5, 5, 50, 200])
+def test_real_rates_in_ms_pass(rate_hz):
+    trains = [GENERATOR.uniform(0, 2000, GENERATOR.poisson(2 * rate_hz)) for _ in range(50)]
+    assert read_traces(trains).n_spikes == sum(map(len, trains))
+
+
+@pytest.mark.parametrize("name", ["a.gdf", "a.dat", "a.txt"])
+@pytest.mark.parametrize("columns", ["time,sender", "sender,time"])
+@pytest.mark.parametrize("n_rows", [3, 40])
+def test_two_columns_of_whole_numbers_need_their_names(write, name, columns, n_rows):
+    table = pd.DataFrame({"sender": IDS[:n_rows] % 2 + 1, "time": 100 + 70 * np.arange(n_rows)})
+    path = write(table[columns.split(",")].to_csv(sep="\t", header=False, index=False), name)
+    with pytest.raises(InputError, match="`columns"):
+        read_contents([path])
+    traces = read_traces(path, columns=columns, dt_ms=0.1)
+    assert (traces.n_neurons, sorted(traces.time_ms)) == (table.sender.max(), list(table.time / 10))
+
+
+def test_a_step_settles_a_gdf_file_unless_its_times_come_first(write):
+    assert read_traces(write("2 100\n1 250\n", "a.gdf"), dt_ms=0.1).time_ms.tolist() == [25, 10]
+    with pytest.raises(InputError, match="`columns"):
+        read_traces(write("100 2\n250 1\n300 2\n", "a.gdf"), dt_ms=0.1)
+
+
+@pytest.mark.parametrize("pad", [0, np.nan, -1, np.inf, -999, 100])
+@pytest.mark.parametrize("options", [{}, {"axes": "trial"}])
+def test_padding_is_not_spikes(write, pad, options):
+    rows = np.array([train + [pad] * (5 - len(train)) for train in TRAINS])
+    text = "\n".join(" ".join(map(str, row)) for row in rows)
+    for source in [rows, list(rows), write(text), write({"spike_times": rows}, "a.mat")]:
+        (traces,) = read_contents([source], ReadOptions(**options))
+        assert traces.time_ms.tolist() == [time for train in TRAINS for time in train]
+        assert "padding" in " ".join(traces.notes)
+
+
+@pytest.mark.parametrize(("n_trials", "n_spikes"), [(6, 1), (4, 3), (40, 2), (2, 30)])
+def test_a_sessions_clock_is_noticed_however_few_the_spikes(n_trials, n_spikes):
+    table = grid(n_spikes, trial=n_trials, neuron=1)
+    assert read_traces(table).n_trials == n_trials
+    with pytest.raises(InputError, match="follow one another"):
+        read_traces(table.assign(time_ms=table.time_ms + 2000 * table.trial))
+
+
+def test_windows_long_before_the_first_spike_are_refused():
+    late = {"neuron": IDS, "time_s": SECONDS + 60}
+    with pytest.raises(InputError, match="60 of its 65 trials would be empty"):
+        read_traces(late, window_ms=1000)
+    assert read_traces(late, window_ms=1000, shift=True).n_trials == 5
+
+
+def test_tables_read_together_share_one_numbering():
+    table = grid(trial=8, neuron=3)
+    table["label"] = table.trial % 2
+    a, b = read_contents([table[table.trial > 0], table[table.trial < 7]])
+    assert a.labels.tolist() == b.labels.tolist() == [0, 1] * 4
+    assert np.array_equal(a.select(range(1, 7)).time_ms, b.select(range(1, 7)).time_ms)
+    assert "trials 1 to 7 of 0 to 7" in " ".join(a.notes)
+    assert [each.n_trials for each in read_contents([table, table[table.trial < 5]])] == [8, 5]
+
+
+@pytest.mark.parametrize(
+    "keys", [("channel", "unit"), ("tetrode", "cluster"), ("area", "neuron"), ("probe", "channel")]
+)
+def test_a_neuron_may_take_two_columns_to_name(keys):
+    table = grid(**dict(zip(keys, (3, 2), strict=True)))
+    traces = read_traces(table.sample(frac=1, random_state=0))
+    assert (traces.n_neurons, traces.time_ms.tolist()) == (6, table.time_ms.tolist())
+    assert read_traces(table, units={keys[0]: [0, 2]}).n_neurons == 4
+
+
+@pytest.mark.parametrize(
+    "keys", [("session", "trial"), ("block", "trial"), ("stimulus", "repeat"), ("label", "trial")]
+)
+def test_a_trial_may_take_two_columns_to_name(keys):
+    table = grid(**dict(zip(keys, (3, 4), strict=True)), neuron=2)
+    traces = read_traces(table.sample(frac=1, random_state=0), blocks=keys[0])
+    assert (traces.n_trials, traces.time_ms.tolist()) == (12, table.time_ms.tolist())
+    assert traces.blocks.tolist() == [0] * 4 + [1] * 4 + [2] * 4
+    assert len(set(traces.stimulus_ids)) == (3 if "repeat" in keys else 12)
+
+
+def test_a_key_of_unknown_name_is_noticed_and_other_columns_do_no_harm():
+    with pytest.raises(InputError, match="start again for each dish"):
+        read_traces(grid(4, dish=2, trial=3, neuron=2))
+    table = grid(trial=3, neuron=4)
+    table = table.assign(amplitude=GENERATOR.random(24), channel=table.neuron // 2, i=range(24))
+    traces = read_traces(table, duration_ms=80)
+    assert (traces.n_trials, traces.n_neurons, traces.notes) == (3, 4, ())
+
+
+@pytest.mark.parametrize(
+    ("neuron", "value"), [("sender", "g_ex"), ("sender", "weights"), ("neuron", "voltage")]
+)
+def test_samples_of_a_signal_are_not_spikes(write, neuron, value):
+    rows = "".join(f"{n}\t{t}.000\t{t * n / 7:.3f}\n" for t in range(1, 20) for n in (1, 2))
+    with pytest.raises(InputError, match=f"column {value} says otherwise"):
+        read_traces(write(f"{neuron}\ttime_ms\t{value}\n{rows}", "a.dat"))
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        10_001 + np.arange(50),
+        51 + np.arange(50),
+        1 + np.arange(50),
+        950_000_000 + 7 * np.arange(50),
+    ],
+)
+@pytest.mark.parametrize("options", [{}, {"n_neurons": 50}, {"weights": np.eye(50)}])
+def test_ids_are_names_not_positions(ids, options):
+    traces = read_traces({"neuron": ids[::-1], "time_ms": np.arange(50)}, **options)
+    assert (traces.n_neurons, traces.time_ms.tolist()) == (50, list(range(50))[::-1])
+
+
+def test_a_step_in_an_archive_needs_its_unit():
+    raster = np.ones((2, 3, 4))
+    assert read_traces({"x": raster, "dt_s": 0.002}).duration_ms == 6
+    with pytest.raises(InputError, match="dt has no unit"):
+        read_traces({"x": raster, "dt": 0.002})
+
+
+def test_only_what_was_assumed_is_noted():
+    raster = np.ones((2, 3, 4))
+    assert len(read_traces(raster).notes) == 2
+    assert read_traces(raster, axes="trial,step,neuron", dt_ms=1).notes == ()
+    assert ["in ms" in note for note in read_traces({"i": [0], "t": [50]}).notes] == [True, False]
