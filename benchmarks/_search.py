@@ -61,7 +61,9 @@ def settings_of(values: dict[str, float]) -> dict[str, object]:
         "network.currents.i_to_e": -point["inhibition"],
         "network.currents.lateral": -point["lateral"],
         "network.group_size": round(point["group_size"]),
-        "network.input_delays_ms": [4 * round(point["longest_delay_ms"] / 16) * k for k in range(5)],
+        "network.input_delays_ms": [
+            4 * round(point["longest_delay_ms"] / 16) * k for k in range(5)
+        ],
     }
     if "depression" in point:
         eta_minus = point["depression"] * point["stdp.eta_plus.mean"]
@@ -87,7 +89,9 @@ def search(model: str, dataset: Dataset, out: Path) -> dict[str, float]:
     study.enqueue_trial({name: first for name, (first, *_) in space.items()}, skip_if_exists=True)
 
     def objective(trial: optuna.Trial) -> float:
-        values = {n: trial.suggest_float(n, low, high, log=True) for n, (_, low, high) in space.items()}
+        values = {
+            n: trial.suggest_float(n, low, high, log=True) for n, (_, low, high) in space.items()
+        }
         return score(model, dataset, values, (100 + trial.number,))
 
     def finished() -> list:
@@ -108,7 +112,9 @@ def main(name: str, data: str, folder: str) -> None:
     for winner in MODELS:
         network = {setting: best[winner][setting] for setting in NETWORK_SPACE}
         row = {model: score(model, dataset, best[model] | network, FRESH_SEEDS) for model in MODELS}
-        print(f"On the network of {winner}:", {model: round(100 * a, 1) for model, a in row.items()})
+        print(
+            f"On the network of {winner}:", {model: round(100 * a, 1) for model, a in row.items()}
+        )
         print(json.dumps(settings_of(best[winner])), flush=True)
 
 

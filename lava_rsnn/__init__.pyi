@@ -1,4 +1,3 @@
-from .experiment import write_report as write_report
 from . import analysis as analysis
 from . import processes as processes
 from .datasets.dataset import Dataset as Dataset
@@ -7,6 +6,7 @@ from .datasets.loading import dataset_from_tonic as dataset_from_tonic
 from .datasets.loading import dataset_from_traces as dataset_from_traces
 from .datasets.loading import load_dataset as load_dataset
 from .experiment import run_study as run_study
+from .experiment import write_report as write_report
 from .loihi.fit import LoihiFit as LoihiFit
 from .loihi.fit import export_loihi as export_loihi
 from .loihi.network import LoihiNetwork as LoihiNetwork

@@ -24,7 +24,14 @@ from lava_rsnn.network.backends import load_backend
 from lava_rsnn.study.identity import object_fingerprint
 from lava_rsnn.study.jobs import Job, training_code
 from lava_rsnn.study.measuring import Jobs, measure
-from lava_rsnn.study.publishing import RESULTS, check_room, is_whole, network_files, publish, publish_drawn
+from lava_rsnn.study.publishing import (
+    RESULTS,
+    check_room,
+    is_whole,
+    network_files,
+    publish,
+    publish_drawn,
+)
 from lava_rsnn.study.results import Results, read_results
 from lava_rsnn.study.running import import_dask, run_jobs
 from lava_rsnn.study.settings import StudySettings
@@ -75,11 +82,18 @@ def run_study(
         name: plans[0][model][seed - settings.seed].folder / file
         for name, (model, seed, file) in published.items()
     }
-    publish(out, {name: path for name, path in sources.items() if path.is_file()} | {RESULTS: stored})
+    publish(
+        out, {name: path for name, path in sources.items() if path.is_file()} | {RESULTS: stored}
+    )
 
     drawn = out / "store" / "drawn"
     key = fingerprint(stored.name, code_fingerprint("lava_rsnn.report.study_files"), _templates())
-    if not (drawn.is_file() and drawn.read_bytes() == key.encode() and is_whole(out) and (out / "report.html").is_file()):
+    if not (
+        drawn.is_file()
+        and drawn.read_bytes() == key.encode()
+        and is_whole(out)
+        and (out / "report.html").is_file()
+    ):
         write_report(out, track=track)
         write_text(drawn, key)
     return read_results(stored)
@@ -108,21 +122,36 @@ def _models(settings: StudySettings, own: Mapping[str, Any]) -> dict[str, Model]
     taken = {name.lower() for name in settings.models}
     for name in own:
         if not re.fullmatch(r"\w[\w+-]{0,63}", str(name)) or name.lower() in taken:
-            raise InputError(f"A model needs a name of its own, of letters, digits and hyphens, not {name!r}.")
+            raise InputError(
+                f"A model needs a name of its own, of letters, digits and hyphens, not {name!r}."
+            )
         taken.add(name.lower())
     if not taken:
         raise InputError("A study needs at least one model.")
-    return {name: MODELS[name] for name in settings.models} | {n: model_of(m) for n, m in own.items()}
+    return {name: MODELS[name] for name in settings.models} | {
+        n: model_of(m) for n, m in own.items()
+    }
 
 
 def _plans(
-    settings: StudySettings, models: dict[str, Model], points: list[dict[str, Any]], dataset: Dataset, store: Path
+    settings: StudySettings,
+    models: dict[str, Model],
+    points: list[dict[str, Any]],
+    dataset: Dataset,
+    store: Path,
 ) -> list[Jobs]:
-    shared = dataset, dataset.sample(dataset.test, settings.analysis.max_stimuli), store, training_code()
+    shared = (
+        dataset,
+        dataset.sample(dataset.test, settings.analysis.max_stimuli),
+        store,
+        training_code(),
+    )
     identities = {name: object_fingerprint(model) for name, model in models.items()}
     return [
         {
-            name: [Job(name, model, identities[name], seed, recipe, *shared) for seed in settings.seeds]
+            name: [
+                Job(name, model, identities[name], seed, recipe, *shared) for seed in settings.seeds
+            ]
             for name, model in models.items()
         }
         for recipe in map(settings.recipe.changed, points)

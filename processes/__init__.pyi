@@ -1,4 +1,3 @@
-from .engines.cuda import free_gpu_bytes as free_gpu_bytes
 from .circuit import MAX_DELAY_STEPS as MAX_DELAY_STEPS
 from .circuit import Circuit as Circuit
 from .circuit import Plasticity as Plasticity
@@ -9,6 +8,7 @@ from .engines.cpu import learn as learn
 from .engines.cpu import simulate as simulate
 from .engines.cuda import NoGPUError as NoGPUError
 from .engines.cuda import check_gpu as check_gpu
+from .engines.cuda import free_gpu_bytes as free_gpu_bytes
 from .engines.cuda import learn_on_gpu as learn_on_gpu
 from .engines.cuda import simulate_on_gpu as simulate_on_gpu
 from .homeostasis import Homeostasis as Homeostasis

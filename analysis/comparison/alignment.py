@@ -54,7 +54,9 @@ class Stimuli:
         return np.sort(rng.permutation(len(self))[:count])
 
     def take(self, places: NDArray[np.intp]) -> "Stimuli":
-        labels, blocks = (None if each is None else each[places] for each in (self.labels, self.blocks))
+        labels, blocks = (
+            None if each is None else each[places] for each in (self.labels, self.blocks)
+        )
         rows = {name: rows[places] for name, rows in self.rows.items()}
         return replace(self, ids=self.ids[places], labels=labels, rows=rows, blocks=blocks)
 
@@ -80,7 +82,9 @@ def align(sources: Mapping[str, Content]) -> Stimuli:
     if not by_id:
         ids = dict.fromkeys(sources, _ids_by_position(sources, ids))
     shared, rows, notes = _rows_by_id(ids)
-    labels, blocks = (_of_each_stimulus(sources, what, rows, shared) for what in ("labels", "blocks"))
+    labels, blocks = (
+        _of_each_stimulus(sources, what, rows, shared) for what in ("labels", "blocks")
+    )
     _check_labels(labels, shared)
     return Stimuli(
         shared,
@@ -114,7 +118,9 @@ def _rows_by_id(ids: Mapping[str, NDArray]) -> tuple[NDArray, dict[str, NDArray]
         usable[name] = distinct[order][counts[order] >= np.median(counts) / 2]
     shared = reduce(lambda kept, own: kept[np.isin(kept, own)], usable.values())
     if len(shared) < MIN_STIMULI:
-        examples = ", ".join(f"{n} has {len(own):,} such as '{own[0]}'" for n, own in usable.items())
+        examples = ", ".join(
+            f"{n} has {len(own):,} such as '{own[0]}'" for n, own in usable.items()
+        )
         raise InputError(f"Only {len(shared)} stimulus ids are in every file: {examples}.")
     rows, notes = {}, []
     for name, own in ids.items():
@@ -141,7 +147,9 @@ def _of_each_stimulus(
     values = {name: own[rows[name]] for name, own in _texts_of(sources, what).items()}
     for name, own in values.items():
         for stimulus in ids[(own != own[:, :1]).any(axis=1)]:
-            raise InputError(f"In {name}, the repeats of stimulus {stimulus} differ in their {what}.")
+            raise InputError(
+                f"In {name}, the repeats of stimulus {stimulus} differ in their {what}."
+            )
     return {name: own[:, 0] for name, own in values.items()}
 
 

@@ -85,7 +85,9 @@ def compare(
     matrices = [each.filtration.matrix for each in representations]
     between_groups, over_time, ensemble = [], [], None
     if design.tested:
-        between_groups = group_divergences(representations, design, stimuli, options, rtd=rtd, track=track)
+        between_groups = group_divergences(
+            representations, design, stimuli, options, rtd=rtd, track=track
+        )
     if options.slide_ms:
         origin_ms = reading.crop_ms[0] if reading.crop_ms else 0.0
         over_time = time_course(contents, representations, stimuli, options, origin_ms, track)
@@ -117,7 +119,9 @@ def _in_common_window(contents: dict[str, Content]) -> dict[str, Content]:
     window_ms = min((each.duration_ms for each in spikes.values()), default=0)
     for name, traces in spikes.items():
         if not np.isclose(traces.duration_ms, window_ms):
-            note = f"cut from {traces.duration_ms:g} ms to the {window_ms:g} ms that every source has"
+            note = (
+                f"cut from {traces.duration_ms:g} ms to the {window_ms:g} ms that every source has"
+            )
             contents[name] = replace(traces.crop(0, window_ms), notes=(*traces.notes, note))
     return contents
 
@@ -159,7 +163,11 @@ def _pairs(
 
 
 def _pair(
-    a: Representation, b: Representation, chance: Chance | None, stimuli: Stimuli, options: CompareOptions
+    a: Representation,
+    b: Representation,
+    chance: Chance | None,
+    stimuli: Stimuli,
+    options: CompareOptions,
 ) -> Pair:
     w, v, names = a.filtration, b.filtration, (a.name, b.name)
     higher_rtd = None
@@ -185,7 +193,9 @@ def _pair(
 
 def _merged(notes: list[str], names: Sequence[str]) -> tuple[str, ...]:
     """What holds for every source is said once."""
-    first = [note.removeprefix(f"{names[0]}: ") for note in notes if note.startswith(f"{names[0]}: ")]
+    first = [
+        note.removeprefix(f"{names[0]}: ") for note in notes if note.startswith(f"{names[0]}: ")
+    ]
     common = [text for text in first if all(f"{name}: {text}" in notes for name in names)]
     said = {f"{name}: {text}" for name in names for text in common}
     return (*(f"every source: {text}" for text in common), *(n for n in notes if n not in said))

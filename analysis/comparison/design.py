@@ -51,7 +51,10 @@ def design_of(
     found = _short_names(sources)
     if names is None and len(set(map(str, selections))) > 1:  # Parts of one file, as a rule.
         parts = zip(found, selections, strict=True)
-        names = [f"{name} {units}" if len(set(found)) > 1 else str(units or name) for name, units in parts]
+        names = [
+            f"{name} {units}" if len(set(found)) > 1 else str(units or name)
+            for name, units in parts
+        ]
     names = _numbered_repeats(found if names is None else [str(name) for name in names])
     matches = [match for name in found if (match := _SEED.search(name))]
     if len(matches) == len(found):

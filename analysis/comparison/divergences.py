@@ -14,7 +14,14 @@ from lava_rsnn.foundation.progress import Track, untracked
 from lava_rsnn.foundation.threads import thread_map
 
 from ..statistics.matching import matched
-from ..statistics.seeds import SIGNIFICANCE, Estimate, GroupTest, corrected, group_test, mean_interval
+from ..statistics.seeds import (
+    SIGNIFICANCE,
+    Estimate,
+    GroupTest,
+    corrected,
+    group_test,
+    mean_interval,
+)
 from ..statistics.stimuli import Chance, chance_levels, rtd_matrix
 from ..topology.filtration import Filtration
 from .alignment import Stimuli
@@ -142,7 +149,11 @@ class _Groups:
             a, b = (self.sources[i].filtration for i in (twins or [(first[0], second[0])])[0])
             count = min(self.options.permutations, _CHANCE_SHUFFLES)
             [chance] = chance_levels([(a, b)], stimuli.shuffles(count, self.options.seed))
-        mean = mean_interval(same_seed) if twins else Estimate(float(rtd[np.ix_(first, second)].mean()))
+        mean = (
+            mean_interval(same_seed)
+            if twins
+            else Estimate(float(rtd[np.ix_(first, second)].mean()))
+        )
         about = self.names, str(self.options.layer), self.options.distance_name
         found = GroupDivergence(*about, mean, chance, same_seed)
         if min(len(first), len(second)) < 2:
@@ -150,7 +161,9 @@ class _Groups:
         found = replace(found, unmatched=self._test(rtd))
         if not tested:
             return found
-        found = replace(found, activity=self._activity(), blind=tuple(filter(self._is_blind, self.names)))
+        found = replace(
+            found, activity=self._activity(), blind=tuple(filter(self._is_blind, self.names))
+        )
         try:
             return replace(found, code=self._test(self._matched_rtd(rtd)))
         except SilentError:  # Too little is left of them at the activity of the quietest.
@@ -168,8 +181,12 @@ class _Groups:
 
         def draw(number: int) -> np.ndarray:
             seed = self.options.seed, number
-            responses: list[Any] = matched(spikes, seed) if spikes else _as_many_features(features, seed)
-            return rtd_matrix(thread_map(lambda each: Filtration(distances_of(each, self.options)), responses))
+            responses: list[Any] = (
+                matched(spikes, seed) if spikes else _as_many_features(features, seed)
+            )
+            return rtd_matrix(
+                thread_map(lambda each: Filtration(distances_of(each, self.options)), responses)
+            )
 
         return np.mean([draw(number) for number in range(MATCHING_DRAWS)], axis=0)
 
@@ -178,7 +195,9 @@ class _Groups:
         if len(spikes) < len(self.sources):
             return None
         neurons = np.array([len(live_columns(each)) for each in spikes])
-        rates_hz = np.array([1000 * t.n_spikes / (t.n_trials * t.duration_ms) for t in spikes]) / neurons
+        rates_hz = (
+            np.array([1000 * t.n_spikes / (t.n_trials * t.duration_ms) for t in spikes]) / neurons
+        )
         rates_hz /= [each.repeats for each in self.sources]
         places = np.log([neurons, rates_hz]).T
         a, b = (self.groups == name for name in self.names)
@@ -189,10 +208,14 @@ class _Groups:
         """By Fisher's combination of its sources' reliabilities."""
         own = [each for each, group in zip(self.sources, self.groups, strict=True) if group == name]
         p_values = [each.reliability.p_value for each in own if each.reliability]
-        return bool(p_values) and chdtrc(2 * len(p_values), -2 * np.log(p_values).sum()) > SIGNIFICANCE
+        return (
+            bool(p_values) and chdtrc(2 * len(p_values), -2 * np.log(p_values).sum()) > SIGNIFICANCE
+        )
 
 
 def _as_many_features(sources: list[np.ndarray], seed: Sequence[int]) -> list[Any]:
     rng, live = np.random.default_rng(seed), list(map(live_columns, sources))
     size = min(map(len, live))
-    return [columns(each, rng.permutation(own)[:size]) for each, own in zip(sources, live, strict=True)]
+    return [
+        columns(each, rng.permutation(own)[:size]) for each, own in zip(sources, live, strict=True)
+    ]

@@ -68,8 +68,15 @@ def with_readouts(
     scores = []
     for each in track(networks, "Readouts", len(networks)):
         assert each.network
-        states = np.hstack([population_states(part).astype(np.float32) for part in neuron_blocks(each.network)])
+        states = np.hstack(
+            [population_states(part).astype(np.float32) for part in neuron_blocks(each.network)]
+        )
         fit = cross_validated_ridge(states[fitted], np.eye(classes.max() + 1)[classes[fitted]])
         scores.append(states @ fit.weights.T + fit.bias)
         scores[-1][fitted] = fit.left_out_scores
-    return [each.filtration.matrix[np.ix_(fitted, fitted)] for each in networks], scores, classes, fitted
+    return (
+        [each.filtration.matrix[np.ix_(fitted, fitted)] for each in networks],
+        scores,
+        classes,
+        fitted,
+    )

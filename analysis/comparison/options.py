@@ -1,7 +1,6 @@
 """The choices that a comparison leaves to its user."""
 
 from collections.abc import Callable
-import math
 from functools import partial
 from typing import Annotated, Any, Literal, get_args
 

@@ -78,7 +78,11 @@ class Representation:
 
 
 def represent(
-    name: str, source: Content, stimuli: Stimuli, options: CompareOptions, layers: Layers | None = None
+    name: str,
+    source: Content,
+    stimuli: Stimuli,
+    options: CompareOptions,
+    layers: Layers | None = None,
 ) -> Representation:
     """`options.layer` must be settled, and `layers` may be known. Errors begin with `name`."""
     try:
@@ -89,7 +93,9 @@ def represent(
     if stimuli.labels is None or (labelled := stimuli.labels != "").sum() < 2:
         return found
     distances = found.filtration.matrix[np.ix_(labelled, labelled)]
-    return replace(found, neighbour_accuracy=nearest_neighbour_accuracy(distances, stimuli.labels[labelled]))
+    return replace(
+        found, neighbour_accuracy=nearest_neighbour_accuracy(distances, stimuli.labels[labelled])
+    )
 
 
 def layers_of(traces: Content) -> Layers:
@@ -134,7 +140,9 @@ def _represent(
         raise InputError(f"The distance gave {len(filtration)} rows for {len(rows)} stimuli.")
     found = Representation(name, source.n_trials, filtration, layers=layers, repeats=rows.shape[1])
     if isinstance(whole, Traces) and isinstance(responses, Traces):
-        found = replace(found, network=responses if source is whole else _pooled(whole, rows), traces=responses)
+        found = replace(
+            found, network=responses if source is whole else _pooled(whole, rows), traces=responses
+        )
     else:
         found = replace(found, features=np.asarray(responses))
     return _with_reliability(found, trials, stimuli, options) if options.permutations else found
@@ -174,7 +182,9 @@ def _with_reliability(
     sample, rows = stimuli.sample(RELIABILITY_STIMULI, options.seed), stimuli.rows[found.name]
     if rows.shape[1] > 1:
         half = rows.shape[1] // 2
-        matrices = [distances_of(_pooled(trials, rows[:, i : 2 * half : 2]), options) for i in (0, 1)]
+        matrices = [
+            distances_of(_pooled(trials, rows[:, i : 2 * half : 2]), options) for i in (0, 1)
+        ]
         found = replace(found, ceiling=_ceiling(matrices))
         matrices = [matrix[np.ix_(sample, sample)] for matrix in matrices]
     else:
@@ -194,7 +204,9 @@ def live_columns(responses: Responses) -> np.ndarray:
 
 
 def columns(responses: Responses, chosen: np.ndarray) -> Responses:
-    return responses.select(neurons=chosen) if isinstance(responses, Traces) else responses[:, chosen]
+    return (
+        responses.select(neurons=chosen) if isinstance(responses, Traces) else responses[:, chosen]
+    )
 
 
 def _ceiling(halves: list[np.ndarray]) -> NoiseCeiling:
@@ -208,4 +220,7 @@ def _ceiling(halves: list[np.ndarray]) -> NoiseCeiling:
 def _takes_two(function: Any) -> bool:
     """A metric of two rows, rather than a function from all the responses to their distances."""
     parameters = inspect.signature(function).parameters.values()
-    return sum(each.default is each.empty and each.kind < each.VAR_POSITIONAL for each in parameters) == 2
+    return (
+        sum(each.default is each.empty and each.kind < each.VAR_POSITIONAL for each in parameters)
+        == 2
+    )

@@ -40,7 +40,9 @@ class Pair(Divergence):
     classes: tuple[ClassShare, ...]
 
     def __repr__(self) -> str:
-        chance = self.chance and f", chance {self.chance.level:.2f}, p = {self.chance.p_adjusted:.2g}"
+        chance = (
+            self.chance and f", chance {self.chance.level:.2f}, p = {self.chance.p_adjusted:.2g}"
+        )
         return f"Pair({' and '.join(self.names)}: RTD {self.rtd:.2f}{chance or ''})"
 
 
@@ -89,4 +91,6 @@ class Comparison:
         return answer(self.representations, self.pairs, self.groups, self.time_course, self.options)
 
     def __repr__(self) -> str:
-        return f"Comparison({len(self.names)} sources, {len(self.stimuli)} stimuli: {self.answer[0]})"
+        return (
+            f"Comparison({len(self.names)} sources, {len(self.stimuli)} stimuli: {self.answer[0]})"
+        )

@@ -50,7 +50,9 @@ def time_course(
     durations_ms = [each.traces.duration_ms for each in whole if each.traces]
     length_ms = float(options.slide_ms or 0)
     if length_ms > min(durations_ms, default=0):
-        raise InputError(f"{option('slide_ms')} needs spikes, in trials at least as long as the window.")
+        raise InputError(
+            f"{option('slide_ms')} needs spikes, in trials at least as long as the window."
+        )
     stride_ms = options.stride_ms or length_ms / 2
     count = int((min(durations_ms) - length_ms) / stride_ms + 1e-9) + 1
     check_limit("windows", count, MAX_WINDOWS)
@@ -71,7 +73,15 @@ def time_course(
         chances = chance_levels(pairs, stimuli.shuffles(options.permutations, options.seed), track)
     about = str(options.layer), options.distance_name
     return [
-        WindowDivergence((a.name, b.name), *about, Estimate(rtd(*pair)), chance, start, start + length_ms, _ceiling(a, b))
+        WindowDivergence(
+            (a.name, b.name),
+            *about,
+            Estimate(rtd(*pair)),
+            chance,
+            start,
+            start + length_ms,
+            _ceiling(a, b),
+        )
         for (start, a, b), pair, chance in zip(cells, pairs, chances, strict=True)
     ]
 

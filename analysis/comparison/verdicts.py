@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from lava_rsnn.foundation.errors import option
-
 from .divergences import Divergence, GroupDivergence
 from .options import CompareOptions
 from .representations import Representation
@@ -61,7 +59,9 @@ def code_verdict(pair: GroupDivergence, titles: Mapping[str, str] | None = None)
         f"of either (p = {p_text(test.p_adjusted)})."
     )
     if pair.conclusion == "differ":
-        return f"{both} differ by more than their seeds do in how they arrange the stimuli: {figures}"
+        return (
+            f"{both} differ by more than their seeds do in how they arrange the stimuli: {figures}"
+        )
     return f"There is no evidence that {both} arrange the stimuli differently: {figures}"
 
 
@@ -71,7 +71,11 @@ def activity_verdict(pair: GroupDivergence) -> str:
         return ""
     each = zip(activity.neurons, activity.rate_hz, strict=True)
     figures = " against ".join(f"{count:.0f} live neurons at {hz:.3g} Hz" for count, hz in each)
-    finding = "Their activity differs" if activity.test.differ else "Their activity is not shown to differ"
+    finding = (
+        "Their activity differs"
+        if activity.test.differ
+        else "Their activity is not shown to differ"
+    )
     return f"{finding}: {figures} (p = {p_text(activity.test.p_adjusted)})."
 
 
@@ -98,7 +102,9 @@ def time_verdict(names: tuple[str, str], time_course: Sequence[WindowDivergence]
     both, windows = " and ".join(names), [each for each in time_course if each.names == names]
     tested = [(each, each.chance) for each in windows if each.chance]
     if not tested:
-        return f"{both} were not tested over time: the windows are silent, or there are no shuffles."
+        return (
+            f"{both} were not tested over time: the windows are silent, or there are no shuffles."
+        )
     found = [each for each, chance in tested if chance.related]
     least_p = p_text(min(chance.p_adjusted for _, chance in tested))
     if not found:

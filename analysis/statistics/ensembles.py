@@ -1,6 +1,5 @@
 """Choose an ensemble of models that represent the stimuli differently, and score it honestly."""
 
-from .seeds import Estimate
 from dataclasses import dataclass, replace
 from itertools import combinations
 from math import comb
@@ -9,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lava_rsnn.foundation.errors import InputError
+
+from .seeds import Estimate
 
 MAX_RANDOM_CHOICES = 200
 
@@ -104,7 +105,9 @@ def choose_ensemble(
     return replace(choice, gain=gain)
 
 
-def _most_diverse(dissimilarity: NDArray, start: int, others: list[int], size: int) -> tuple[int, ...]:
+def _most_diverse(
+    dissimilarity: NDArray, start: int, others: list[int], size: int
+) -> tuple[int, ...]:
     """Farthest-first: each new member is the model whose nearest member is farthest away."""
     members = [start]
     while len(members) < size:

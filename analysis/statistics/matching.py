@@ -49,9 +49,17 @@ def slowed(traces: Traces, share: float, rng: np.random.Generator) -> Traces:
     starts[1:-1] = np.diff(traces.neuron) != 0
     starts[traces.offsets] = True
     kept = np.empty(traces.n_spikes, bool)
-    _thin(starts, share, _fano_factor(traces.time_ms, starts), rng.random((len(kept), 3), np.float32), kept)
+    _thin(
+        starts,
+        share,
+        _fano_factor(traces.time_ms, starts),
+        rng.random((len(kept), 3), np.float32),
+        kept,
+    )
     offsets = np.append(0, kept.cumsum())[traces.offsets]
-    return replace(traces, offsets=offsets, neuron=traces.neuron[kept], time_ms=traces.time_ms[kept])
+    return replace(
+        traces, offsets=offsets, neuron=traces.neuron[kept], time_ms=traces.time_ms[kept]
+    )
 
 
 def _fano_factor(time_ms: np.ndarray, starts: np.ndarray) -> float:
@@ -69,7 +77,9 @@ def _fano_factor(time_ms: np.ndarray, starts: np.ndarray) -> float:
 
 
 @kernel
-def _thin(starts: np.ndarray, share: float, fano: float, luck: np.ndarray, kept: np.ndarray) -> None:
+def _thin(
+    starts: np.ndarray, share: float, fano: float, luck: np.ndarray, kept: np.ndarray
+) -> None:
     credit = 0.0
     for spike in range(len(kept)):
         if starts[spike]:

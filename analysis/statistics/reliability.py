@@ -30,11 +30,15 @@ def reliability(first: np.ndarray, second: np.ndarray, orders: np.ndarray) -> Re
     norm = np.linalg.norm(a) * np.linalg.norm(b)
     products = np.empty(len(orders))
     _products(a, squareform(b), orders.astype(np.uint64), products)
-    return Reliability(float(a @ b / (norm or 1)), float(np.mean(products >= products[0] - 1e-9 * norm)))
+    return Reliability(
+        float(a @ b / (norm or 1)), float(np.mean(products >= products[0] - 1e-9 * norm))
+    )
 
 
 @kernel
-def _products(triangle: np.ndarray, square: np.ndarray, orders: np.ndarray, out: np.ndarray) -> None:
+def _products(
+    triangle: np.ndarray, square: np.ndarray, orders: np.ndarray, out: np.ndarray
+) -> None:
     for index, order in enumerate(orders):
         total, place = 0.0, np.uint64(0)
         for row in range(len(order)):

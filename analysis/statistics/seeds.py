@@ -156,7 +156,10 @@ def corrected(tests: Sequence[GroupTest]) -> list[GroupTest]:
     p_values = np.array([test.p_adjusted for test in tests])
     order = np.argsort(p_values, kind="stable")
     p_values[order] = np.maximum.accumulate(p_values[order] * np.arange(len(tests), 0, -1))
-    return [replace(test, p_adjusted=min(p, 1.0)) for test, p in zip(tests, p_values.tolist(), strict=True)]
+    return [
+        replace(test, p_adjusted=min(p, 1.0))
+        for test, p in zip(tests, p_values.tolist(), strict=True)
+    ]
 
 
 def accuracy_gap(first: NDArray, second: NDArray) -> Estimate:
@@ -223,7 +226,9 @@ def _relabellings(first: NDArray, seed_ids: NDArray, rng: np.random.Generator) -
     return rows
 
 
-def _jackknife(excess: float, matrix: NDArray, first: NDArray, seed_ids: NDArray) -> tuple[Estimate, float]:
+def _jackknife(
+    excess: float, matrix: NDArray, first: NDArray, seed_ids: NDArray
+) -> tuple[Estimate, float]:
     """An interval and a p, from how much the excess moves when one seed at a time is left out."""
     smaller_group = int(min(first.sum(), (~first).sum()))
     if smaller_group < 3:

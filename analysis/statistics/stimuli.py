@@ -1,11 +1,11 @@
 """Statistics whose unit is a stimulus: what would shuffled, or other, stimuli have given?"""
 
-from numpy.typing import ArrayLike
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lava_rsnn.foundation.errors import InputError, SilentError
 from lava_rsnn.foundation.progress import Track, untracked
@@ -52,7 +52,11 @@ def rtd_matrix(
 
 
 def shuffles(
-    n_stimuli: int, count: int, seed: int, blocks: ArrayLike | None = None, consecutive: bool = False
+    n_stimuli: int,
+    count: int,
+    seed: int,
+    blocks: ArrayLike | None = None,
+    consecutive: bool = False,
 ) -> np.ndarray:
     """The true order of the stimuli, and `count` that are as likely if nothing corresponds.
 

@@ -1,6 +1,5 @@
 """The `lava-rsnn` command. Commands import what is slow when they run, so `--help` is quick."""
 
-from .report import report
 import os
 import sys
 
@@ -12,6 +11,7 @@ from .compare import compare
 from .export import export
 from .info import info
 from .layers import layers
+from .report import report
 from .study import study
 from .terminal import note
 

@@ -1,12 +1,11 @@
 """Threads for kernels that release the GIL."""
 
-from contextlib import contextmanager
-from collections.abc import Iterator
 import functools
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import numba

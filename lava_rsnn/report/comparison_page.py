@@ -7,12 +7,12 @@ from matplotlib.figure import Figure
 
 from lava_rsnn.analysis import (
     LAYER_NAMES,
-    verdicts,
     Comparison,
     Pair,
     Representation,
     persistence_diagrams,
     tsne,
+    verdicts,
 )
 from lava_rsnn.foundation.progress import Track, untracked
 

@@ -11,7 +11,6 @@ import pandas as pd
 
 from lava_rsnn.analysis import Comparison, GroupDivergence, Pair, Representation
 
-
 BAR_COLUMNS = "close_in apart_in stimulus_1 stimulus_2 label_1 label_2 birth death length"
 _FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")
 
@@ -67,7 +66,11 @@ def csv_text(frame: pd.DataFrame) -> str:
 def _group_record(pair: GroupDivergence) -> dict[str, Any]:
     """The test that decides stands at the top, with the others within."""
     record = asdict(pair)
-    return (record.pop("code") or {}) | {"conclusion": pair.conclusion, "differ": pair.conclusion == "differ"} | record
+    return (
+        (record.pop("code") or {})
+        | {"conclusion": pair.conclusion, "differ": pair.conclusion == "differ"}
+        | record
+    )
 
 
 def _source_record(source: Representation) -> dict[str, Any]:

@@ -6,7 +6,6 @@ import pandas as pd
 
 from lava_rsnn.analysis import Comparison, EnsembleChoice, Estimate, Pair, verdicts
 
-
 classes_text, p_text, rtd_text = verdicts.classes_text, verdicts.p_text, verdicts.rtd_text
 NOT_AVAILABLE = "–"
 
@@ -40,7 +39,8 @@ def sources_table(comparison: Comparison) -> pd.DataFrame:
             f"in {comparison.options.layer}": each.layers and each.traces and each.traces.n_neurons,
             "silent trains": each.traces and _percent(each.traces.silent_share),
             "neighbour accuracy": _percent(each.neighbour_accuracy),
-            "reliability": each.reliability and f"{each.reliability.correlation:.2f}" + " (chance)" * (not each.reliability.sees),
+            "reliability": each.reliability
+            and f"{each.reliability.correlation:.2f}" + " (chance)" * (not each.reliability.sees),
             "RTD between repeats": each.ceiling and each.ceiling.rtd and rtd_text(each.ceiling.rtd),
         }
         for index, each in enumerate(comparison.representations)

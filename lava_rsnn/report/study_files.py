@@ -4,7 +4,14 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from lava_rsnn.analysis import LAYER_NAMES, Traces, layers_of, read_traces, tsne, wasserstein_distances
+from lava_rsnn.analysis import (
+    LAYER_NAMES,
+    Traces,
+    layers_of,
+    read_traces,
+    tsne,
+    wasserstein_distances,
+)
 from lava_rsnn.foundation.errors import SilentError
 from lava_rsnn.foundation.progress import Track
 from lava_rsnn.network.network import read_network
@@ -37,7 +44,9 @@ def study_files(folder: Path, track: Track) -> dict[str, bytes]:
 
 def _first_networks(folder: Path, results: Results) -> dict:
     def stored(part: str) -> dict[str, Path]:
-        paths = {t: folder / part / m / f"seed{results.seeds[0]}.h5" for m, t in results.titles.items()}
+        paths = {
+            t: folder / part / m / f"seed{results.seeds[0]}.h5" for m, t in results.titles.items()
+        }
         return {title: path for title, path in paths.items() if path.is_file()}
 
     traces: dict[str, Traces] = {title: read_traces(p) for title, p in stored("traces").items()}
@@ -55,7 +64,9 @@ def _first_networks(folder: Path, results: Results) -> dict:
         for title, each in layers.items()
         if len(each[layer])
     }
-    sizes = {t: ([len(each[n]) for n in LAYER_NAMES], each.connections) for t, each in layers.items()}
+    sizes = {
+        t: ([len(each[n]) for n in LAYER_NAMES], each.connections) for t, each in layers.items()
+    }
     return {
         "stimulus": results.data.compared[0],
         "parameters": study_figures.parameter_figure(networks),

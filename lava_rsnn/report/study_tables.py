@@ -88,7 +88,10 @@ def verdict_table(results: Results) -> pd.DataFrame:
 def sweep_table(results: Results, points: list[SweepPoint]) -> pd.DataFrame:
     return pd.DataFrame(
         {"settings": ", ".join(f"{name} = {value}" for name, value in point.changes.items())}
-        | {f"{results.titles[model]} %": spread(values, 100) for model, values in point.accuracy.items()}
+        | {
+            f"{results.titles[model]} %": spread(values, 100)
+            for model, values in point.accuracy.items()
+        }
         for point in points
     )
 

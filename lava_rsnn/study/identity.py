@@ -10,7 +10,14 @@ from typing import Any
 from joblib.hashing import NumpyHasher
 
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
-_BOOKKEEPING = ("_abc_impl", "__firstlineno__", "__doc__", "__dataclass_fields__", "__protocol_attrs__", "__slotnames__")
+_BOOKKEEPING = (
+    "_abc_impl",
+    "__firstlineno__",
+    "__doc__",
+    "__dataclass_fields__",
+    "__protocol_attrs__",
+    "__slotnames__",
+)
 
 
 def object_fingerprint(value: Any) -> str:
@@ -60,7 +67,9 @@ def _definition(value: Any) -> tuple:
     if isinstance(value, type):
         members = {name: each for name, each in vars(value).items() if name not in _BOOKKEEPING}
         return value.__qualname__, value.__bases__, members
-    used = {name: value.__globals__[name] for name in _names(value.__code__) & value.__globals__.keys()}
+    used = {
+        name: value.__globals__[name] for name in _names(value.__code__) & value.__globals__.keys()
+    }
     cells = [cell.cell_contents for cell in value.__closure__ or ()]
     return value.__code__, value.__defaults__, value.__kwdefaults__, cells, used
 

@@ -1,15 +1,15 @@
 """The first stage: a job trains one model from one seed, and stores all that it found."""
 
 import json
-import joblib
-from contextlib import suppress
-from itertools import count
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -97,7 +97,9 @@ class Job:
     @property
     def is_done(self) -> bool:
         try:
-            return (self.folder / "done").read_bytes().decode() == folder_fingerprint(self.folder, _FILES)
+            return (self.folder / "done").read_bytes().decode() == folder_fingerprint(
+                self.folder, _FILES
+            )
         except (OSError, ValueError):
             return False
 
@@ -126,7 +128,9 @@ class Job:
     def outcome(self) -> Outcome:
         arrays, attributes = read_arrays(self.folder / "outcome.h5", _KIND, 2)
         about = json.loads(attributes["about"])
-        return Outcome(**arrays, **about | {"handover": about["handover"] and Handover(**about["handover"])})
+        return Outcome(
+            **arrays, **about | {"handover": about["handover"] and Handover(**about["handover"])}
+        )
 
     def traces(self, of: str = "test") -> Traces:
         """For `"test"` or `"validation"` stimuli; or for `"epoch4"`, L3 as it was after that epoch."""
@@ -149,7 +153,10 @@ class Job:
         if epoch // (epoch & -epoch) > 3:
             return
         dataset, backend = self.dataset, self.recipe.backend
-        right = network.predict(dataset.spikes[self.recorded], backend) == dataset.classes[self.recorded]
+        right = (
+            network.predict(dataset.spikes[self.recorded], backend)
+            == dataset.classes[self.recorded]
+        )
         epochs.append((epoch, right.mean()))
         traces = network.record(dataset, self.recorded, backend)
         if traces.wiring:
@@ -159,7 +166,9 @@ class Job:
     def _store_network(self, network: Any) -> None:
         validation = self.dataset.sample(self.dataset.validation, len(self.recorded))
         for name, stimuli in ("test", self.recorded), ("validation", validation):
-            network.record(self.dataset, stimuli, self.recipe.backend).save(self.folder / f"{name}.h5")
+            network.record(self.dataset, stimuli, self.recipe.backend).save(
+                self.folder / f"{name}.h5"
+            )
         if isinstance(network, Network):
             network.save(self.folder / "network.h5")
         elif hasattr(network.responder, "save"):
@@ -188,7 +197,9 @@ def _mechanisms(network: Any) -> dict[str, str]:
         "kind of network": "circuit",
         "winner-take-all": circuit.competition.n_competing,
         "refractory period": circuit.neurons.refractory_ms.tolist(),
-        "graph": joblib.hash([each.astype(int) for each in (circuit.sources, circuit.targets, circuit.delay_steps)]),
+        "graph": joblib.hash(
+            [each.astype(int) for each in (circuit.sources, circuit.targets, circuit.delay_steps)]
+        ),
         "time step": circuit.dt_ms,
     }
     return {name: fingerprint(value) for name, value in parts.items()}

@@ -10,8 +10,8 @@ from lava_rsnn.models.streams import stream
 from lava_rsnn.network.network import Network, read_network
 from lava_rsnn.processes import Spikes
 
-from .results import Lesions
 from .jobs import Job
+from .results import Lesions
 
 CONTROL_DRAWS = 5
 SYNAPSE_SHARES = (0.1, 0.2, 0.5, 1.0)

@@ -12,7 +12,6 @@ from scipy.spatial.distance import cdist
 from lava_rsnn.analysis import (
     CompareOptions,
     Design,
-    Filtration,
     GroupDivergence,
     Layers,
     Representation,
@@ -38,7 +37,17 @@ from lava_rsnn.foundation.threads import thread_map
 from . import paper
 from .jobs import Job
 from .lesions import lesions
-from .results import Data, Ensembles, Epoch, Gaps, LayerQuality, ModelSummary, PerRepeat, Results, SweepPoint
+from .results import (
+    Data,
+    Ensembles,
+    Epoch,
+    Gaps,
+    LayerQuality,
+    ModelSummary,
+    PerRepeat,
+    Results,
+    SweepPoint,
+)
 from .settings import StudySettings
 
 Jobs = dict[str, list[Job]]
@@ -68,7 +77,9 @@ def measure(
     for layer, distance in track(views, "Measuring RTD", len(views)):
         seen = recorded.represented(layer, distance, settings)
         divergences += recorded.divergences(seen, layer, distance, settings, distance in _TESTED)
-        qualities.append((layer, distance, {m: [_quality(r) for r in each] for m, each in seen.items()}))
+        qualities.append(
+            (layer, distance, {m: [_quality(r) for r in each] for m, each in seen.items()})
+        )
     tested = [m for m, each in jobs.items() if (each[0].folder / "network.h5").is_file()]
     tested = [m for m in tested if settings.analysis.method_tests and m in recorded.layers]
     splits = dataset.train, dataset.validation, dataset.test, first.recorded
@@ -88,13 +99,23 @@ def measure(
         sweep=_points(settings, settings.sweep_points, sweep, track),
         grid=_points(settings, settings.grid_points, grid, track),
         epochs=list(_epochs(jobs, recorded)),
-        lesions=[lesions(jobs[m], recorded.layers[m]) for m in _tracked(tested, "Silencing L3", track)],
+        lesions=[
+            lesions(jobs[m], recorded.layers[m]) for m in _tracked(tested, "Silencing L3", track)
+        ],
         ensembles=_ensembles(jobs, recorded),
-        handovers=[job.outcome.handover for each in jobs.values() for job in each if job.outcome.handover],
+        handovers=[
+            job.outcome.handover for each in jobs.values() for job in each if job.outcome.handover
+        ],
         seeds=list(settings.seeds),
         settings=used,
         versions=versions(),
-        data=Data(dataset.name, dataset.fingerprint, *ids, float(_majority(first).mean()), list(dataset.notes)),  # type: ignore[call-arg, arg-type]
+        data=Data(
+            dataset.name,
+            dataset.fingerprint,
+            *ids,
+            float(_majority(first).mean()),
+            list(dataset.notes),
+        ),  # type: ignore[call-arg, arg-type]
     )
     return replace(results, verdicts=paper.judged(results), answer=paper.answer(results))
 
@@ -108,7 +129,11 @@ class _Recorded:
 
     @classmethod
     def of(cls, jobs: Jobs) -> "_Recorded":
-        traces = {name: [job.traces() for job in each] for name, each in jobs.items() if each[0].model.compared}
+        traces = {
+            name: [job.traces() for job in each]
+            for name, each in jobs.items()
+            if each[0].model.compared
+        }
         layers = {}
         for name, each in traces.items():
             if all(one.wiring and one.wiring.weights.nnz for one in each):
@@ -125,37 +150,61 @@ class _Recorded:
     def stimuli(self) -> Stimuli:
         return align({"": next(iter(self.traces.values()))[0]})
 
-    def represented(self, layer: str, distance: str, settings: StudySettings) -> dict[str, list[Representation]]:
+    def represented(
+        self, layer: str, distance: str, settings: StudySettings
+    ) -> dict[str, list[Representation]]:
         """The networks of each model of which none is silent here."""
         options, found = _options(layer, distance, settings, distance in _TESTED), {}
         for name, each in self.traces.items():
             layers = self.layers.get(name) or [None] * len(each) * (layer == "all")
             with suppress(SilentError):
                 networks = zip(each, layers, strict=False)
-                if seen := thread_map(lambda one: represent("", one[0], self.stimuli, options, one[1]), networks):
+                if seen := thread_map(
+                    lambda one: represent("", one[0], self.stimuli, options, one[1]), networks
+                ):
                     found[name] = seen
         return found
 
     def divergences(
-        self, seen: dict[str, list[Representation]], layer: str, distance: str, settings: StudySettings, tested: bool
+        self,
+        seen: dict[str, list[Representation]],
+        layer: str,
+        distance: str,
+        settings: StudySettings,
+        tested: bool,
     ) -> list[GroupDivergence]:
         if len(seen) < 2:
             return []
         groups, seeds = zip(*product(seen, settings.seeds), strict=True)
         sources, options = sum(seen.values(), []), _options(layer, distance, settings, True)  # noqa: RUF017
-        found = group_divergences(sources, Design(groups, groups, seeds), self.stimuli, options, tested=tested)
+        found = group_divergences(
+            sources, Design(groups, groups, seeds), self.stimuli, options, tested=tested
+        )
         return [replace(each, distance=distance) for each in found]
 
     def qualities(self, measured: list[tuple[str, str, dict[str, list]]]) -> Iterator[LayerQuality]:
         for (name, traces), layer in product(self.traces.items(), self.layer_names):
-            own = {d: np.array(of[name], float) for at, d, of in measured if at == layer and name in of}
+            own = {
+                d: np.array(of[name], float) for at, d, of in measured if at == layer and name in of
+            }
             accuracy, reliability = (
-                {d: values[:, i].tolist() for d, values in own.items() if np.isfinite(values[:, i]).all()} for i in (0, 1)
+                {
+                    d: values[:, i].tolist()
+                    for d, values in own.items()
+                    if np.isfinite(values[:, i]).all()
+                }
+                for i in (0, 1)
             )
-            members = [each[layer] for each in self.layers.get(name, ()) if layer != "all" and len(each[layer])]
+            members = [
+                each[layer]
+                for each in self.layers.get(name, ())
+                if layer != "all" and len(each[layer])
+            ]
             control = self.layers.get(paper.CONTROL, ()) if name != paper.CONTROL else ()
             inhibitory = [_inhibitory_share(*each) for each in zip(traces, members, strict=False)]
-            shared = [float(np.isin(a, b[layer]).mean()) for a, b in zip(members, control, strict=False)]
+            shared = [
+                float(np.isin(a, b[layer]).mean()) for a, b in zip(members, control, strict=False)
+            ]
             yield LayerQuality(name, layer, accuracy, inhibitory, reliability, shared)
 
 
@@ -176,7 +225,9 @@ def _inhibitory_share(traces: Traces, neurons: np.ndarray) -> float:
 def _correct(repeats: list[Job], split: str = "test") -> np.ndarray:
     """Whether each repeat's readout is right about each stimulus of the split."""
     truth = repeats[0].dataset.classes[getattr(repeats[0].dataset, split)]
-    return np.array([getattr(job.outcome, f"{split}_scores").argmax(axis=1) == truth for job in repeats])
+    return np.array(
+        [getattr(job.outcome, f"{split}_scores").argmax(axis=1) == truth for job in repeats]
+    )
 
 
 def _majority(job: Job) -> np.ndarray:
@@ -216,21 +267,31 @@ def _points(
         for layer in recorded.layer_names:
             seen = recorded.represented(layer, paper.DISTANCE, settings)
             divergences += recorded.divergences(seen, layer, paper.DISTANCE, settings, False)
-        found.append(SweepPoint(change, _accuracy(jobs), _gaps(jobs), divergences, _accuracy(jobs, "validation")))
+        found.append(
+            SweepPoint(
+                change, _accuracy(jobs), _gaps(jobs), divergences, _accuracy(jobs, "validation")
+            )
+        )
     return found
 
 
 def _epochs(jobs: Jobs, recorded: _Recorded) -> Iterator[Epoch]:
     """Each epoch that every repeat reached, against the paper's finished model of that repeat."""
-    finished = zip(recorded.traces.get(paper.SUBJECT, ()), recorded.layers.get(paper.SUBJECT, ()), strict=False)
-    references = [wasserstein_distances(traces.select(neurons=layers.l3)) for traces, layers in finished]
+    finished = zip(
+        recorded.traces.get(paper.SUBJECT, ()), recorded.layers.get(paper.SUBJECT, ()), strict=False
+    )
+    references = [
+        wasserstein_distances(traces.select(neurons=layers.l3)) for traces, layers in finished
+    ]
     for name, repeats in jobs.items():
         for rows in zip(*(job.outcome.epochs for job in repeats), strict=False):
             epoch, values = int(rows[0][0]), []
             for job, reference in zip(repeats, references, strict=False):
                 if (job.folder / f"epoch{epoch}.h5").is_file():
                     with suppress(SilentError):
-                        values.append(rtd(wasserstein_distances(job.traces(f"epoch{epoch}")), reference))
+                        values.append(
+                            rtd(wasserstein_distances(job.traces(f"epoch{epoch}")), reference)
+                        )
             yield Epoch(name, epoch, [float(row[1]) for row in rows], values)
 
 
@@ -245,10 +306,17 @@ def _ensembles(jobs: Jobs, recorded: _Recorded) -> Ensembles | None:
     if len(pool) <= ENSEMBLE_SIZE:
         return None
     members, dataset = [job for job, _ in pool], pool[0][0].dataset
-    matrices = thread_map(lambda one: van_rossum_distances(one[0].traces("validation").select(neurons=one[1])), pool)
-    scores = [np.vstack([job.outcome.validation_scores, job.outcome.test_scores]) for job in members]
+    matrices = thread_map(
+        lambda one: van_rossum_distances(one[0].traces("validation").select(neurons=one[1])), pool
+    )
+    scores = [
+        np.vstack([job.outcome.validation_scores, job.outcome.test_scores]) for job in members
+    ]
     classes = dataset.classes[np.concatenate([dataset.validation, dataset.test])]
-    validation, seeds = np.arange(len(classes)) < len(dataset.validation), [job.seed for job in members]
+    validation, seeds = (
+        np.arange(len(classes)) < len(dataset.validation),
+        [job.seed for job in members],
+    )
     choice = ensemble_of(matrices, scores, classes, validation, ENSEMBLE_SIZE, seeds)
     return choice and Ensembles([f"{job.name}/seed{job.seed}" for job in members], choice)
 

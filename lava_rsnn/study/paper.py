@@ -97,12 +97,16 @@ def _on_representations(results: Any) -> Iterator[Verdict]:
         if each.layer == HEADLINE[0] and (each.names in PAIRS or each.names[::-1] in PAIRS):
             why = obstacle(results, each.names)
             why = why or (each.conclusion if each.conclusion not in ("differ", "not shown") else "")
-            findings.append("withheld" if why else "supported" if each.conclusion == "differ" else "not shown")
+            findings.append(
+                "withheld" if why else "supported" if each.conclusion == "differ" else "not shown"
+            )
             test = each.code
             figures = test and f"{test.excess.value:+.1f} (p = {verdicts.p_text(test.p_adjusted)})"
             parts.append(f"{' – '.join(map(results.titles.get, each.names))}: {why or figures}")
     if findings:
-        evidence = f"RTD at L3 and at equal activity, beyond that between seeds. {'; '.join(parts)}."
+        evidence = (
+            f"RTD at L3 and at equal activity, beyond that between seeds. {'; '.join(parts)}."
+        )
         yield Verdict("The rules give distinct representations", _overall(findings), evidence)
 
 
@@ -186,8 +190,10 @@ def _on_bottlenecks(results: Any) -> Iterator[str]:
     open_to = [c for c in cells if all(results.models[name].learned for name in c.names)]
     apart, alike = ([c for c in open_to if c.conclusion == to] for to in ("differ", "not shown"))
     sentences = [
-        f"At equal activity, these differ by more than their seeds do in how they arrange the stimuli: {listed(apart)}." * bool(apart),
-        f"There is no evidence of a difference in how these arrange the stimuli: {listed(alike)}." * bool(alike),
+        f"At equal activity, these differ by more than their seeds do in how they arrange the "
+        f"stimuli: {listed(apart)}." * bool(apart),
+        f"There is no evidence of a difference in how these arrange the stimuli: {listed(alike)}."
+        * bool(alike),
     ]
     if apart or alike:
         yield " ".join(sentences).strip()

@@ -47,14 +47,19 @@ def publish(out: Path, files: Mapping[str, Path]) -> None:
     If they differ from what is there, all that the earlier study wrote first moves to `earlier/`.
     """
     with writing(out), FileLock(out / "store" / "lock"):
-        if all((out / name).is_file() and filecmp.cmp(path, out / name, False) for name, path in files.items()):
+        if all(
+            (out / name).is_file() and filecmp.cmp(path, out / name, False)
+            for name, path in files.items()
+        ):
             return
         check_room(out, files)
         present = [name for name in _published(out) if (out / name).is_file()]
         write_text(out / _LIST, json.dumps(sorted({*present, *files})))
         if present:
             (out / "earlier").mkdir(exist_ok=True)
-            earlier = Path(mkdtemp(prefix=f"{datetime.now():%Y-%m-%d-%H%M%S}-", dir=out / "earlier"))
+            earlier = Path(
+                mkdtemp(prefix=f"{datetime.now():%Y-%m-%d-%H%M%S}-", dir=out / "earlier")
+            )
             shutil.copymode(out, earlier)
             # `results.json` is the first to leave and the last to come, so it only stands by its own.
             for name in sorted(present, key=lambda name: name != RESULTS):

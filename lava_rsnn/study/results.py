@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -189,7 +189,9 @@ def read_results(path: str | os.PathLike[str]) -> Results:
         stored = json.loads(text)
         version = stored["format_version"]
         if version <= FORMAT_VERSION:
-            return TypeAdapter(Results).validate_python(_migrated(stored) if version == 1 else stored)
+            return TypeAdapter(Results).validate_python(
+                _migrated(stored) if version == 1 else stored
+            )
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a whole results file of a study.") from error
     raise InputError(
@@ -207,7 +209,11 @@ def _migrated(old: dict[str, Any]) -> dict[str, Any]:
     def shared_parts(part: dict[str, Any]) -> dict[str, Any]:
         divergences = [
             each
-            | {"names": each["models"], "distance": each["way"], "rtd": mean_interval(each["same_seed"])}
+            | {
+                "names": each["models"],
+                "distance": each["way"],
+                "rtd": mean_interval(each["same_seed"]),
+            }
             | {"chance": uncorrected(each["chance"]), "unmatched": uncorrected(each["seeds"])}
             for each in part["divergences"]
         ]
@@ -216,10 +222,18 @@ def _migrated(old: dict[str, Any]) -> dict[str, Any]:
     ensembles = old["ensembles"]
     return shared_parts(old) | {
         "answer": [],
-        "models": {name: ModelSummary(MODELS[name].title or name, MODELS[name].learning, MODELS[name].compared) for name in old["accuracy"]},
+        "models": {
+            name: ModelSummary(
+                MODELS[name].title or name, MODELS[name].learning, MODELS[name].compared
+            )
+            for name in old["accuracy"]
+        },
         "sweep": [shared_parts(p) | {"changes": {p["setting"]: p["value"]}} for p in old["sweep"]],
         "grid": [],
-        "epochs": [each | {"model": FOLLOWED, "epoch": n} for n, each in enumerate(old["epochs"], 1)],
-        "ensembles": ensembles and ensembles | {"choice": ensembles["choice"] | {"gain": ensembles["gain"]}},
+        "epochs": [
+            each | {"model": FOLLOWED, "epoch": n} for n, each in enumerate(old["epochs"], 1)
+        ],
+        "ensembles": ensembles
+        and ensembles | {"choice": ensembles["choice"] | {"gain": ensembles["gain"]}},
         "format_version": FORMAT_VERSION,
     }

@@ -1,11 +1,9 @@
 """Running the jobs that are not done yet: in this process, in several, or on a Dask cluster."""
 
-from collections import deque
-from lava_rsnn.processes import free_gpu_bytes
-from lava_rsnn.foundation.threads import one_thread
 import os
 import signal
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
 from threading import Event, Thread
@@ -17,7 +15,8 @@ from joblib.externals.loky import ProcessPoolExecutor
 from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.extras import import_extra
 from lava_rsnn.foundation.progress import Track
-from lava_rsnn.foundation.threads import thread_count
+from lava_rsnn.foundation.threads import one_thread, thread_count
+from lava_rsnn.processes import free_gpu_bytes
 
 from .jobs import Job
 

@@ -1,11 +1,10 @@
 """A study's settings, and the TOML file that holds them."""
 
-from math import prod
-from itertools import product
-from lava_rsnn.models.built_in import MODELS
 import os
+from itertools import product
+from math import prod
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import tomli
 from pydantic import Field, field_validator, model_validator
@@ -13,9 +12,8 @@ from pydantic import Field, field_validator, model_validator
 from lava_rsnn.datasets.settings import DataSettings
 from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.options import Section, with_changes
+from lava_rsnn.models.built_in import MODELS
 from lava_rsnn.models.settings import Recipe
-from typing import Literal
-
 
 MAX_GRID_POINTS = 1000
 

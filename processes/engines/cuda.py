@@ -40,7 +40,9 @@ def free_gpu_bytes() -> int:
     """The memory that is not in use on the GPU."""
     from numba import cuda
 
-    return int(min(cuda.current_context().get_memory_info().free, 2**50))  # A simulator's is endless.
+    return int(
+        min(cuda.current_context().get_memory_info().free, 2**50)
+    )  # A simulator's is endless.
 
 
 def simulate_on_gpu(circuit: Circuit, stimuli: Spikes) -> Spikes:
