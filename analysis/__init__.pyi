@@ -1,4 +1,3 @@
-from .comparison import verdicts as verdicts
 from .comparison.alignment import Stimuli as Stimuli
 from .comparison.alignment import align as align
 from .comparison.compare import compare as compare

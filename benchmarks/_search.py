@@ -2,7 +2,7 @@
 
 Only validation accuracy is looked at. Each of HRSNN, MRSNN, BPRSNN and the frozen control has the
 same number of Optuna trials over the network and its own rule, from the same first guess. Each
-model's best recipes are then scored again on fresh seeds, and every model on every winner's network.
+model's best recipes are scored again on fresh seeds, and then every model on each winner's network.
 OUT keeps the trials, so a search that is stopped goes on where it was.
 """
 

@@ -110,7 +110,7 @@ def _texts_of(sources: Mapping[str, Content], attribute: str) -> dict[str, NDArr
 
 
 def _rows_by_id(ids: Mapping[str, NDArray]) -> tuple[NDArray, dict[str, NDArray], tuple[str, ...]]:
-    """Within a source every stimulus gets as many repeats, or the rare ones would be the noisiest."""
+    """A source's stimuli all get as many repeats, or the rare ones would be the noisiest."""
     usable = {}
     for name, own in ids.items():
         distinct, first, counts = np.unique(own, return_index=True, return_counts=True)

@@ -55,7 +55,7 @@ class Divergence:
 
     @property
     def relative(self) -> float:
-        """RTD as a share of its chance level, by which pairs are ranked. Without one, RTD itself."""
+        """RTD as a share of its chance level, which ranks pairs. Without one, RTD itself."""
         return self.rtd.value / (self.chance.level or 1) if self.chance else self.rtd.value
 
 
@@ -114,8 +114,8 @@ def group_divergences(
     rtd = rtd_matrix([each.filtration for each in representations]) if rtd is None else rtd
     pairs, found = list(combinations(dict.fromkeys(groups.tolist()), 2)), []
     for names in track(pairs, "Testing groups", len(pairs)):
-        members = np.flatnonzero(np.isin(groups, names))
-        seeds = members.tolist() if design.seeds is None else [design.seeds[i] for i in members]
+        members = [index for index, group in enumerate(groups) if group in names]
+        seeds = members if design.seeds is None else [design.seeds[i] for i in members]
         sources, within = [representations[i] for i in members], rtd[np.ix_(members, members)]
         pair = _Groups(names, sources, groups[members], seeds, options)
         found.append(pair.divergence(within, stimuli, tested))

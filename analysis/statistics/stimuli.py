@@ -61,7 +61,7 @@ def shuffles(
     """The true order of the stimuli, and `count` that are as likely if nothing corresponds.
 
     With `blocks`, stimuli move only within their own. `consecutive` windows resemble their
-    neighbours, so they are shifted round as a whole, which gives fewer orders than there are windows.
+    neighbours, so they are shifted round as a whole, which gives one order for each window.
     """
     if count < 1:
         raise InputError(f"A chance level takes at least 1 permutation, not {count}.")

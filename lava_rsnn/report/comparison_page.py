@@ -12,8 +12,8 @@ from lava_rsnn.analysis import (
     Representation,
     persistence_diagrams,
     tsne,
-    verdicts,
 )
+from lava_rsnn.analysis.comparison import verdicts
 from lava_rsnn.foundation.progress import Track, untracked
 
 from . import comparison_tables as tables

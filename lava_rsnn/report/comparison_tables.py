@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from lava_rsnn.analysis import Comparison, EnsembleChoice, Estimate, Pair, verdicts
+from lava_rsnn.analysis import Comparison, EnsembleChoice, Estimate, Pair
+from lava_rsnn.analysis.comparison import verdicts
 
 classes_text, p_text, rtd_text = verdicts.classes_text, verdicts.p_text, verdicts.rtd_text
 NOT_AVAILABLE = "–"

@@ -5,7 +5,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from lava_rsnn.analysis import GroupDivergence, GroupTest, verdicts
+from lava_rsnn.analysis import GroupDivergence, GroupTest
+from lava_rsnn.analysis.comparison import verdicts
 from lava_rsnn.study import paper
 from lava_rsnn.study.results import PerRepeat, Results, SweepPoint
 
@@ -55,7 +56,7 @@ def divergence_table(results: Results, distance: str) -> pd.DataFrame:
 
 def _divergence_row(cell: GroupDivergence, results: Results) -> dict[str, object]:
     def excess(test: GroupTest | None) -> str | None:
-        return test and f"{test.excess.value:+.1f}"
+        return f"{test.excess.value:+.1f}" if test else None
 
     first, second = (np.mean(results.accuracy[name]) for name in cell.names)
     return {

@@ -127,13 +127,11 @@ class Job:
     @cached_property
     def outcome(self) -> Outcome:
         arrays, attributes = read_arrays(self.folder / "outcome.h5", _KIND, 2)
-        about = json.loads(attributes["about"])
-        return Outcome(
-            **arrays, **about | {"handover": about["handover"] and Handover(**about["handover"])}
-        )
+        about = json.loads(attributes["about"]) | arrays
+        return Outcome(**about | {"handover": about["handover"] and Handover(**about["handover"])})
 
     def traces(self, of: str = "test") -> Traces:
-        """For `"test"` or `"validation"` stimuli; or for `"epoch4"`, L3 as it was after that epoch."""
+        """Of the `"test"` or `"validation"` stimuli; or, as `"epoch4"`, of L3 after that epoch."""
         return read_traces(self.folder / f"{of}.h5")
 
     def progress(self) -> tuple[str, int, int] | None:

@@ -208,7 +208,7 @@ class _Recorded:
             yield LayerQuality(name, layer, accuracy, inhibitory, reliability, shared)
 
 
-def _options(layer: str, distance: str, settings: StudySettings, shuffled: bool) -> CompareOptions:
+def _options(layer: Any, distance: str, settings: StudySettings, shuffled: bool) -> CompareOptions:
     options = CompareOptions(layer=layer, distance=_DISTANCES[distance])
     return options.model_copy(update={"permutations": settings.analysis.permutations * shuffled})
 
@@ -250,9 +250,9 @@ def _summary(name: str, jobs: Jobs) -> ModelSummary:
     own, differences = job.outcome.mechanisms, {}
     for other, [rival, *_] in jobs.items():
         theirs = rival.outcome.mechanisms
-        if model.compared and rival.model.compared:
-            if parts := [part for part in own if theirs.get(part, own[part]) != own[part]]:
-                differences[other] = parts
+        parts = [part for part in own if theirs.get(part, own[part]) != own[part]]
+        if parts and model.compared and rival.model.compared:
+            differences[other] = parts
     learned = bool(gain.low and gain.low > 0)
     return ModelSummary(model.title or name, model.learning, model.compared, learned, differences)
 
@@ -318,7 +318,7 @@ def _ensembles(jobs: Jobs, recorded: _Recorded) -> Ensembles | None:
         [job.seed for job in members],
     )
     choice = ensemble_of(matrices, scores, classes, validation, ENSEMBLE_SIZE, seeds)
-    return choice and Ensembles([f"{job.name}/seed{job.seed}" for job in members], choice)
+    return Ensembles([f"{job.name}/seed{job.seed}" for job in members], choice) if choice else None
 
 
 def _tracked(items: list, description: str, track: Track) -> Any:

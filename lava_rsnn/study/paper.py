@@ -9,9 +9,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from lava_rsnn.analysis import Estimate, GroupDivergence, mean_interval, verdicts
+from lava_rsnn.analysis import Estimate, GroupDivergence, mean_interval
+from lava_rsnn.analysis.comparison import verdicts
 
-TITLE = "Topological Representations of Heterogeneous Learning Dynamics of Recurrent Spiking Neural Networks"
+TITLE = (
+    "Topological Representations of Heterogeneous Learning Dynamics of Recurrent Spiking "
+    "Neural Networks"
+)
 SUBJECT, FOLLOWED, CONTROL = "hrsnn", "bprsnn", "frozen"
 """The model that the paper proposes, the one that its Figure 4 follows, and our control."""
 PAIRS = (("bprsnn", "mrsnn"), ("bprsnn", "hrsnn"), ("mrsnn", "hrsnn"))
@@ -53,7 +57,7 @@ def published_rtd(dataset: str, names: tuple[str, str]) -> float | None:
 
 
 def headline(results: Any) -> list[GroupDivergence]:
-    """Every pair of a study's models: at the bottleneck, or over all neurons if one has no graph."""
+    """Every pair of a study's models: at L3, or over all neurons if one has no graph."""
     cells: dict[tuple[str, str], GroupDivergence] = {}
     for each in results.divergences:
         if each.layer in (HEADLINE[0], "all") and each.distance == HEADLINE[1]:

@@ -61,7 +61,7 @@ def publish(out: Path, files: Mapping[str, Path]) -> None:
                 mkdtemp(prefix=f"{datetime.now():%Y-%m-%d-%H%M%S}-", dir=out / "earlier")
             )
             shutil.copymode(out, earlier)
-            # `results.json` is the first to leave and the last to come, so it only stands by its own.
+            # `results.json` leaves first and comes last, so it only stands beside its own.
             for name in sorted(present, key=lambda name: name != RESULTS):
                 os.renames(out / name, earlier / name)
         for name in sorted(files, key=lambda name: name == RESULTS):

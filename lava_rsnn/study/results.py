@@ -75,7 +75,7 @@ class SweepPoint:
 
 @dataclass(frozen=True)
 class Epoch:
-    """A model after an epoch: its accuracy with its own linear layer, and its L3's RTD to HRSNN's."""
+    """A model after an epoch: the accuracy of its own linear layer, and RTD at L3 to HRSNN."""
 
     model: str
     epoch: int
