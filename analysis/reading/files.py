@@ -107,7 +107,10 @@ def open_text(path: Path) -> TextIO:
         while block := file.read(2**24):
             data += block
             check_limit("bytes of text", len(data), MAX_TEXT_BYTES)
-    text = UnicodeDammit(bytes(data), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = (
+        UnicodeDammit(bytes(data or b"\n"), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+        or ""
+    )
     if "\0" in text:
         raise InputError("Its text has NUL bytes, so it is damaged, or is not text.")
     return io.TextIOWrapper(io.BytesIO(text.encode("utf-8", "replace")), "utf-8")

@@ -33,11 +33,8 @@ def per_trial_values(content: Content, request: Request, first: dict[str, Any]) 
     found: dict[str, Any] = {}
     for name, headers in _HEADERS.items():
         choice, ids = request.use(name), found.get("stimulus_ids")
-        values, keys = (
-            _read(choice, headers, content.n_trials)
-            if is_path(choice) and not is_column(choice)
-            else (choice, None)
-        )
+        is_file = is_path(choice) and not is_column(choice)
+        values, keys = _read(choice, headers, content.n_trials) if is_file else (choice, None)
         if choice is None:
             values = _own(content.trial_columns, name)
         elif is_column(choice):
@@ -46,7 +43,7 @@ def per_trial_values(content: Content, request: Request, first: dict[str, Any]) 
             values = _looked_up(values, keys, ids)
         elif ids is not None and first.get("stimulus_ids") is not None:
             values = _looked_up(first[name], first["stimulus_ids"], ids)
-        elif is_path(choice) and len(values) != content.n_trials:
+        elif is_file and len(values) != content.n_trials:
             raise InputError(
                 f"{choice}: It has {len(values)} entries for {content.n_trials} trials."
             )
@@ -111,7 +108,7 @@ def _read(path: Any, headers: tuple[str, ...], n_trials: int) -> tuple[np.ndarra
         table = read_table(text, lambda n: len(n) > 1 and bool(names.find(n, headers)), headers)
         if table is None:
             text.seek(0)
-            return words(_lines(text.read().splitlines(), headers, n_trials)), None
+            return words(_lines(text.read(), headers, n_trials)), None
         values = words(table[column := names.find(table, headers)])
         stimulus = names.find(table.columns.drop(column), names.STIMULUS)
         keys = words(table[stimulus]) if stimulus else None
@@ -123,15 +120,14 @@ def _read(path: Any, headers: tuple[str, ...], n_trials: int) -> tuple[np.ndarra
         return values, keys
 
 
-def _lines(lines: list[str], headers: tuple[str, ...], n_trials: int) -> list[str]:
+def _lines(text: str, headers: tuple[str, ...], n_trials: int) -> list[str]:
     """An empty line is a blank value if the number of trials says so, and spacing if not."""
-    cells = [line.strip().rstrip(",;").strip('"') for line in lines]
-    titled = [at for at, cell in enumerate(cells[:100]) if names.plain_name(cell) in headers]
-    if titled and len(cells) > n_trials:
-        cells = cells[titled[0] + 1 :]
-    filled = [line for line in lines[len(lines) - len(cells) :] if line.strip(' \t,;"')]
-    if filled and any(
-        all(mark in line.strip(" \t,;") and line[0] != '"' for line in filled) for mark in "\t;,"
-    ):
+    lines = [line.strip() for line in text.splitlines()]
+    if all(line[-1:] in ",;" for line in lines):
+        lines = [line.rstrip(",;") for line in lines]
+    titled = [at for at, line in enumerate(lines[:100]) if names.plain_name(line) in headers]
+    lines = lines[titled[0] + 1 :] if titled and len(lines) > n_trials else lines
+    filled = [line for line in lines if line.strip(",;")]
+    if filled and any(all(mark in line and line[0] != '"' for line in filled) for mark in "\t;,"):
         raise InputError(f"Give one value a line, or a header with the column {headers[0]}.")
-    return cells if len(cells) == n_trials else [cell for cell in cells if cell]
+    return [line.strip('"') for line in (lines if len(lines) == n_trials else filled)]

@@ -37,6 +37,8 @@ LABEL = ("label", "labels", "class")
 STIMULUS = ("stimulus_id", "stimulus_ids", "stimulus")
 SESSION = _spellings("session", "run", "day", "recording")
 BLOCK = (*_spellings("block"), *SESSION)
+UNIT_COLUMNS = ("time_unit", "time_units", "unit", "units")
+"""Where the unit of time may be written out."""
 AREA = ("area", "location", "region", "brain_area", "brain_region", "structure")
 
 NEURON_GROUP = (
@@ -93,6 +95,11 @@ def spike_times(names: Iterable[str]) -> tuple[str, str | None] | None:
 def are_spike_columns(names: Iterable[str]) -> bool:
     names = list(names)
     return bool(find(names, NEURON + TRIAL) and spike_times(names))
+
+
+def folded(word: str) -> str:
+    """The same for all the ways that one name is typed: `IT`, `it` and `IT.`."""
+    return unicodedata.normalize("NFKC", word).casefold().strip(" .")
 
 
 def counting_order(word: str) -> str:

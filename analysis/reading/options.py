@@ -1,7 +1,9 @@
 """What a file does not say about itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from numbers import Real
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -38,6 +40,17 @@ def _span(span: Any) -> Any:
     if span is not None and not (hasattr(span, "__len__") and len(span) == 2):
         raise ValueError(f"{option('crop_ms')} takes a start and a stop in ms, such as 80,400.")
     return None if span is None else tuple(span)
+
+
+def _are_names(values: Sequence[Any]) -> bool:
+    """Whether a list is one table's columns, and not the columns of each source."""
+    are_words = all(isinstance(each, str) and each and "," not in each for each in values)
+    return are_words and len(set(values)) > 1
+
+
+def _are_pairs(values: Sequence[Any]) -> bool:
+    are_rows = all(isinstance(each, list | tuple) and len(each) == 2 for each in values)
+    return bool(values) and are_rows and all(isinstance(n, Real) for row in values for n in row)
 
 
 class ReadOptions(Options):
@@ -103,6 +116,10 @@ class ReadOptions(Options):
             return check(None if isinstance(one, str) and not one else one)
 
         if flags_of(cls)[str(about.field_name)].per_source and isinstance(value, list | tuple):
+            if about.field_name == "columns" and _are_names(value):
+                return ",".join(value)
+            if about.field_name == "intervals" and _are_pairs(value):
+                return dict(zip(("start_ms", "stop_ms"), zip(*value, strict=True), strict=True))
             return list(map(checked, value))
         return checked(value)
 

@@ -56,7 +56,8 @@ def check_counts(mean_count: float, dt_ms: float, shape: tuple[int, ...]) -> Non
         raise InputError(
             f"As a raster, this array of shape {shape} would have its neurons fire at "
             f"{1000 * mean_count / dt_ms:,.0f} Hz. If it holds counts in longer steps, give "
-            f"{option('dt_ms')}; if it lists spikes, name its {option('columns')}."
+            f"{option('dt_ms')}; if it lists spikes, name its {option('columns')}; if each row is "
+            f"a train with padding, give {option('axes', 'trial')}."
         )
 
 

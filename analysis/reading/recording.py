@@ -228,9 +228,9 @@ def as_floats(values: np.ndarray) -> np.ndarray:
     """A column as numbers, with NaN for whatever is not one."""
     if values.dtype.kind in "biuf":
         return values.astype(np.float64)
-    import pandas as pd
+    from .formats.text import numbers_or_nan
 
-    return pd.to_numeric(pd.Series(values), errors="coerce").to_numpy(np.float64)
+    return numbers_or_nan(values).to_numpy(np.float64)
 
 
 def gaps_around(intervals_ms: np.ndarray) -> np.ndarray:

@@ -102,8 +102,8 @@ def _meets(column: np.ndarray, relation: str, values: list[str]) -> np.ndarray:
         if column.dtype.kind == "f":  # In single precision, 0.1 is more than 0.1.
             return _ORDERS[relation](column, bound.astype(column.dtype))
         return _ORDERS[relation](as_floats(column), bound)
-    pattern = re.compile("|".join(map(re.escape, values)).replace(r"\*", ".*"), re.IGNORECASE)
-    equal = np.array([bool(pattern.fullmatch(as_text(cell).strip())) for cell in column], bool)
+    pattern = "|".join(re.escape(names.folded(value)) for value in values).replace(r"\*", ".*")
+    equal = np.array([bool(re.fullmatch(pattern, names.folded(as_text(c)))) for c in column], bool)
     if column.dtype.kind != "U":
         equal |= np.isin(as_floats(column), as_floats(np.array(values)))
     return ~equal if relation == "!=" else equal

@@ -41,6 +41,10 @@ def read_trace_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     needed = [*_ARRAYS[:3], *_ATTRIBUTES[:2], *(_WEIGHTS if "weight" in arrays else ())]
     if missing := [name for name in needed if name not in stored]:
         raise InputError(f"It is damaged or incomplete: it has no {missing[0]}.")
+    if wrong := [
+        n for n, a in arrays.items() if n in needed and (a.ndim != 1 or a.dtype.kind not in "iuf")
+    ]:
+        raise InputError(f"It is damaged: its {wrong[0]} is not a list of numbers.")
     offsets, n_spikes = arrays["offsets"], len(arrays["time_ms"])
     if [*offsets[:1], *offsets[-1:]] != [0, n_spikes] or (np.diff(offsets) < 0).any():
         raise InputError(f"Its offsets do not match its {n_spikes} spikes.")
@@ -50,7 +54,9 @@ def read_trace_file(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 def _wiring(arrays: dict[str, np.ndarray]) -> Wiring:
     n_neurons = len(arrays["weight_offsets"]) - 1
-    weights = sparse.csr_array(
-        (arrays["weight"], arrays["weight_pre"], arrays["weight_offsets"]), (n_neurons, n_neurons)
-    )
+    try:
+        weights = sparse.csr_array(tuple(arrays[name] for name in _WEIGHTS), (n_neurons, n_neurons))
+        weights.check_format()
+    except ValueError as error:
+        raise InputError(f"Its weights are damaged ({error}).") from error
     return Wiring(weights, arrays.get("encoding"), arrays.get("decoding"))

@@ -46,16 +46,13 @@ def values_content(
 def _nested_content(
     source: Any, request: Request, unit: str | None, axes: Sequence[str]
 ) -> Content:
-    """Lists are trains, unless they are rasters or make an array whose rows do not ascend."""
+    """Lists are trains, unless they are rasters or make some other array."""
     is_list = isinstance(source, list | tuple)
     items = list(source) if is_list else list(np.ravel(source))
     if (is_list or len(items) in np.shape(source)) and items and all(map(_is_table, items)):
         return _listed_rasters(items, request)
-    if is_list and (array := _rectangular(source)) is not None:
-        is_named = {"step", "feature"} & {*names.axis_names(request.options.axes)}
-        ascends = (array[..., 1:] > array[..., :-1]).all() and not np.isin(array, (0, 1, 2)).all()
-        if is_named or request.options.columns or not ascends or might_list_spikes(array):
-            return array_content(array, request, unit)
+    if is_list and (array := _rectangular(source)) is not None and not _are_trains(array, request):
+        return array_content(array, request, unit)
     return nested_recording("lists of trains", source, request, unit, axes)
 
 
@@ -91,11 +88,12 @@ def _unnamed(array: np.ndarray, are_counts: bool, request: Request, unit: str | 
         return matrix_content("distances", array, request)
     if array.size == max(array.shape):
         vector = array.ravel().astype(np.float64)
-        if len(vector) > 3 and (vector[1:] >= vector[:-1]).all() and vector[-1] > 1:
+        is_feature = request.wants == "anything" and array.shape[1:] == (1,) and not request.cuts
+        if is_feature or _ascends_as_times_do(vector):
             raise InputError(
-                f"This array of shape {array.shape} ascends as spike times do, but names no neuron "
-                f"and no unit; give a spike sorter's whole folder, or {option('columns', 'time')} "
-                "for one train."
+                f"This array of shape {array.shape} may be spike times, but names no neuron and "
+                f"no unit; give a spike sorter's whole folder, {option('columns', 'time')} for "
+                f"one train, or else its {option('axes')}."
             )
         if array.ndim == 1 or (len(array) == 1 and not are_counts):
             return _condensed(vector, request)
@@ -198,6 +196,12 @@ def might_list_spikes(rows: np.ndarray) -> bool:
     )
 
 
+def _ascends_as_times_do(vector: np.ndarray) -> bool:
+    """Condensed distances fall about once for each stimulus, even between points on a line."""
+    n_falls, n_rises = (vector[1:] < vector[:-1]).sum(), (vector[1:] > vector[:-1]).sum()
+    return bool(n_rises > 1 and n_falls <= np.sqrt(len(vector)) / 3 and vector.max() != 1)
+
+
 def _condensed(vector: np.ndarray, request: Request) -> Matrix:
     from scipy.spatial.distance import squareform
 
@@ -235,6 +239,20 @@ def _listed_rasters(items: list[Any], request: Request) -> Content:
     padded = [np.pad(each, [(0, n) for n in shapes.max(axis=0) - each.shape]) for each in rasters]
     recording = raster_recording(np.stack(padded), request)
     return replace(recording, lengths_ms=shapes[:, varying[0]] * recording.dt_ms)
+
+
+def _are_trains(lists: np.ndarray, request: Request) -> bool:
+    """Whether lists that happen to be of one length hold spike times."""
+    is_named = {"step", "feature"} & {*names.axis_names(request.options.axes)}
+    is_other = lists.ndim == 2 and (are_distances(lists) or might_list_spikes(lists))
+    if (
+        is_named
+        or is_other
+        or request.options.columns
+        or (_are_counts(lists) and lists.mean() <= 2)
+    ):
+        return False
+    return request.wants != "anything" or bool((lists[..., 1:] >= lists[..., :-1]).all())
 
 
 def _is_table(item: Any) -> bool:

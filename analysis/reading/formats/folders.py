@@ -15,9 +15,10 @@ from ..files import load_arrays, naming, open_text
 from ..labels import is_column, with_occurrence
 from ..numbering import with_blanks_filled, with_neurons, with_trials
 from ..options import ReadOptions, Request
-from ..recording import Content, Recording, spike_list
+from ..recording import Content, Recording, as_floats, spike_list
 from .text import read_table, words
 
+_CLUSTER = ("cluster_id", "id")
 _SAMPLE_RATE = re.compile(
     r"^sample_rate\s*=\s*(?:float\()?(\d[\d_]*\.?\d*(?:[eE]\+?\d+)?)\)?\s*(#.*)?$", re.M
 )
@@ -70,13 +71,11 @@ def _cluster_columns(folder: Path, ids: np.ndarray) -> dict[str, np.ndarray]:
         folder.glob("cluster_*.[tc]sv"), key=lambda p: (p.stem != "cluster_info", p)
     ):
         with naming(path.name):
-            table = read_table(
-                open_text(path), lambda cells: cells[0] in ("cluster_id", "id") if cells else False
-            )
+            table = read_table(open_text(path), lambda cells: bool(names.find(cells, _CLUSTER)))
         if table is not None:
-            for name in table.columns[1:]:
-                values = zip(words(table.iloc[:, 0]).tolist(), table[name], strict=True)
-                columns.setdefault(name, {}).update(values)
+            listed = as_floats(words(table.pop(names.find(table, _CLUSTER)))).tolist()
+            for name in table:
+                columns.setdefault(name, {}).update(zip(listed, table[name], strict=True))
     return {name: words(map(values.get, ids.tolist())) for name, values in columns.items()}
 
 

@@ -54,7 +54,7 @@ def _gdf_recording(text: TextIO, request: Request) -> Recording:
         ascends[0] and not ascends[1] and len(set(rows[:, 0])) > len(set(rows[:, 1]))
     )
     if (has_point == [False, True]) or (rows[:, 1] % 1).any():
-        return table_recording(table, request, unit=request.use("time_unit") or "ms")
+        return table_recording(table, request)
     if is_time_first or not (request.options.dt_ms or request.options.time_unit):
         raise InputError(
             "Its columns are not a sender and then a time with a decimal point; give their order "
@@ -94,7 +94,7 @@ def _table_of_numbers(matrix: np.ndarray, request: Request) -> Content:
     """Lines of one length are features unless their numbers could as well be ids and times."""
     if are_padded_trains(matrix) or are_padded_trains(matrix.T):
         return array_content(matrix, request)
-    are_whole = (matrix % 1 == 0).all(axis=0)
+    are_whole = (matrix == np.floor(matrix)).all(axis=0)
     is_raster = are_whole.all() and request.cuts
     if request.wants != "anything" or is_raster or (len(are_whole) <= 4 and are_whole.any()):
         raise InputError(
@@ -136,11 +136,11 @@ def _might_be_a_table(rows: Rows, file_name: str) -> bool:
         return False
     n_whole = n_rows - (rows.counts[-1] != width)
     matrix = rows.values[: width * n_whole].reshape(n_whole, width)
-    has_ids = 1 < width <= 4 and (matrix % 1 == 0).all(axis=0).any()
+    has_ids = 1 < width <= 4 and (matrix == np.floor(matrix)).all(axis=0).any()
     if n_rows <= 3:
         is_likely = file_name.endswith(".dat") or (n_rows == 3 and matrix.max(axis=0).min() < 10)
         return bool(has_ids and is_likely) or might_list_spikes(matrix.T)
-    return bool(has_ids or (np.diff(matrix) < 0).any())
+    return bool(has_ids or (matrix[:, 1:] < matrix[:, :-1]).any())
 
 
 def _spike_counts(rows: Rows, expected: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from ...traces.traces import PER_TRIAL, as_labels
 from ...traces.wiring import Wiring
 from .. import names
 from ..options import Request
-from ..recording import MS_PER_UNIT, Content, Recording, as_floats, owners
+from ..recording import MS_PER_UNIT, Columns, Content, Recording, as_floats, owners
 from .arrays import values_content
 from .objects import pynapple_recording
 from .trains import is_nested, nested_recording
@@ -25,49 +25,48 @@ WEIGHT_KEYS = ("weights", "input_weights", "readout_weights")
 _USUAL = ("spikes", "raster", "raster_data", "spike_trains", "distances", "features")
 _RATES = ("sample_rate", "sampling_rate", "fs", "sr")
 _STEP = ("dt", "bin_size", "bin_width")
+_AXIS_HINTS = {"trial": "trial", "neuron": "unit|neuron|clu|uid|area"}
 _FACTS = ("n_trials", "n_neurons", "duration_ms", "dt_ms")
 
 
 def named_content(members: Mapping[Any, Any], request: Request, format: str) -> Content:
     """The spikes are a table's columns, or one of the arrays, or each array is a neuron's."""
-    if members and not all(isinstance(name, str) for name in members):
+    are_objects = [
+        hasattr(each, "t_stop") or hasattr(each, "time_support") for each in members.values()
+    ]
+    if (len(members) > 1 and all(are_objects)) or not all(
+        isinstance(name, str) for name in members
+    ):
         return nested_recording("lists of trains", members, request, axes=["neuron"])
-    key = request.options.key
-    arrays = by_plain_name(members, key)
+    arrays = by_plain_name(members, request.options.key)
     vectors = vectors_of(arrays)
     if {"t", "start", "end", "type"} <= vectors.keys():
         return pynapple_recording(vectors, request)
     facts = _facts(vectors, request)
-    name = _chosen(
-        arrays, vectors, request, [n for n in members if key and n.startswith(f"{key}.")]
-    )
-    time = name and names.find_time([name], [*names.TIME, re.sub("_[^_]+$", "", name)])
-    unit = (time and time[1]) or _stated_unit(vectors, name, request)
+    name = _chosen(list(members), arrays, vectors, request)
     content: Content
     if name is None:
-        trains = {n: each for n, each in arrays.items() if n not in (*_FACTS, *PER_TRIAL)}
-        ordered = dict(sorted(trains.items(), key=lambda item: names.counting_order(item[0])))
-        axes = _named_axis(ordered) or ["neuron"] * ("arr_0" not in trains)
-        content = nested_recording(format, ordered, request, axes=axes)
-    elif (columns := _columns(arrays, vectors, name)) is not None:
+        keys = sorted(members.keys() - {*_FACTS, *PER_TRIAL}, key=names.counting_order)
+        axes = _named_axis(keys) or ([] if "arr_0" in keys else ["neuron"])
+        content = nested_recording(format, {key: members[key] for key in keys}, request, axes=axes)
+        taken = {*vectors} - {*PER_TRIAL}
+    elif columns := _columns(arrays, vectors, name):
         import pandas as pd
 
         from .table import table_recording
 
-        content = table_recording(pd.DataFrame(columns), request, format, unit)
-        vectors = {n: each for n, each in vectors.items() if n not in columns}
+        table = pd.DataFrame(columns)
+        content = table_recording(table, request, format, _unit(vectors, name, request))
+        taken = {name, *columns}
     else:
-        source, context = arrays[name], [n for n in members if names.plain_name(n).endswith(name)]
-        axes = _named_axis(context) or _named_axis(vectors) if is_nested(source) else []
-        content = values_content(source, request, unit, axes)
-    vectors = {
-        n: each for n, each in vectors.items() if n != name and n not in (*_FACTS, *WEIGHT_KEYS)
-    }
-    content = replace(content, vectors=vectors)
-    if unopened := [name for name, array in arrays.items() if array is None]:
-        content = content.noting(
-            f"left out the objects {', '.join(unopened)}, which are not opened"
-        )
+        full_names = [each for each in members if names.plain_name(each).endswith(name)]
+        axes = _named_axis(full_names) or _named_axis(vectors)
+        content = values_content(arrays[name], request, _unit(vectors, name, request), axes)
+        taken = {name}
+    taken |= {*_FACTS, *WEIGHT_KEYS}
+    content = replace(content, vectors={n: v for n, v in vectors.items() if n not in taken})
+    if unopened := ", ".join(name for name, array in arrays.items() if array is None):
+        content = content.noting(f"left out {unopened}, as objects are never opened")
     if not isinstance(content, Recording):
         return content
     step = names.find(vectors, _STEP)
@@ -91,7 +90,7 @@ def by_plain_name(members: Mapping[Any, Any], struct: str | None = None) -> dict
 
     Times that carry a unit are converted, and their name then ends in `_ms`.
     """
-    short = {name: names.plain_name(str(name).rpartition(".")[2]) for name in members}
+    short = {name: _last_name(name) for name in members}
     uses, arrays = Counter(short.values()), {}
     for name, value in members.items():
         is_short = uses[short[name]] == 1 or str(name).startswith(f"{struct}.")
@@ -120,9 +119,7 @@ def vectors_of(arrays: Mapping[str, Any]) -> dict[str, np.ndarray]:
             value = as_labels([np.ravel(cell)[0] if np.size(cell) else None for cell in cells])
         array = np.asarray(value)
         if array.size in (0, max(array.shape, default=1)) and array.dtype.kind in "biufUSO":
-            vectors[name] = (
-                array.ravel() if array.dtype.kind in "biuf" else as_labels(array.ravel())
-            )
+            vectors[name] = (array if array.dtype.kind in "biuf" else as_labels(array)).ravel()
     return vectors
 
 
@@ -139,114 +136,111 @@ def _facts(vectors: Mapping[str, np.ndarray], request: Request) -> dict[str, Any
     return facts
 
 
-def _stated_unit(
-    vectors: Mapping[str, np.ndarray], name: str | None, request: Request
-) -> str | None:
-    """A text may name the unit, and a sampling rate makes steps of whole numbers."""
-    for key in ("time_unit", "time_units", "unit", "units"):
-        if len(vectors.get(key, ())) == 1 and (unit := names.TIME_UNITS.get(str(vectors[key][0]))):
-            return unit
-    rate_hz = as_floats(vectors.get(names.find(vectors, _RATES) or "", np.empty(0)))
-    if (
-        name in vectors
-        and rate_hz.size == 1
-        and rate_hz > 0
-        and not (as_floats(vectors[str(name)]) % 1).any()
-    ):
-        request.stated["dt_ms"] = 1000 / float(rate_hz[0])
-        return "step"
-    return None
+def _unit(vectors: Columns, name: str, request: Request) -> str | None:
+    """The array's name or a text may give its unit, and a sampling rate makes steps of integers."""
+    texts = [vectors[key][0] for key in names.UNIT_COLUMNS if len(vectors.get(key, ())) == 1]
+    if unit := names.find(names.TIME_UNITS, [*name.split("_")[1:][-1:], *map(str, texts)]):
+        return names.TIME_UNITS[unit]
+    rate_hz = as_floats(vectors.get(names.find(vectors, _RATES) or "", np.zeros(1)))
+    are_samples = name in vectors and not (as_floats(vectors[name]) % 1).any()
+    if not (are_samples and rate_hz.size == 1 and rate_hz > 0):
+        return None
+    request.stated["dt_ms"] = 1000 / float(rate_hz[0])
+    return "step"
 
 
 def _chosen(
-    arrays: Mapping[str, Any],
-    vectors: Mapping[str, np.ndarray],
-    request: Request,
-    fields: list[str],
+    full_names: list[str], arrays: Mapping[str, Any], vectors: Columns, request: Request
 ) -> str | None:
     """The array that holds the content, or `None` if each holds a train."""
     texts = {n for n, each in vectors.items() if each.dtype.kind == "U"} - {*names.TIME, *_USUAL}
-    ruled_out = {*WEIGHT_KEYS, *_FACTS, *PER_TRIAL, *texts}
-    held = [name for name, each in arrays.items() if each is not None and name not in ruled_out]
-    if key := request.use("key"):
-        if not fields:
-            wanted = names.find(held, map(names.plain_name, (key, key.rpartition(".")[2])))
-            return names.choose("array", held, wanted or key, option("key"))
-        held = [n for n in held if n in [names.plain_name(f.rpartition(".")[2]) for f in fields]]
-    tables = [name for name in held if name not in vectors]
-    time = names.spike_times(held)
-    if time and (time[0] in tables or names.are_spike_columns(vectors)):
-        return time[0]
-    if usual := names.find(tables or held, _USUAL):
-        return usual
-    if time and not tables:
-        return time[0]
-    lists = [name for name in held if name in vectors and len(vectors[name]) != 1]
-    are_trains = not tables and len(lists) > 1 and not names.find(held, names.NEURON + names.TRIAL)
-    if (
-        are_trains
-        and np.mean([0, *np.concatenate([np.diff(as_floats(vectors[n])) <= 0 for n in lists])])
-        < 0.1
-    ):
+    held = [name for name in arrays if name not in {*WEIGHT_KEYS, *_FACTS, *PER_TRIAL, *texts}]
+    key = request.use("key")
+    if fields := {_last_name(name) for name in full_names if name.startswith(f"{key}.")}:
+        held = [name for name in held if name in fields]
+    opened = [name for name in held if arrays[name] is not None]
+    tables = [name for name in opened if name not in vectors]
+    lists = [name for name in opened if name in vectors and len(vectors[name]) != 1]
+    time, _ = names.spike_times(held) or ("", None)
+    usual = names.find(held, _USUAL)
+    if key and not fields:
+        wanted = names.find(held, [names.plain_name(key), _last_name(key)])
+        name = names.choose("array", held, wanted or key, option("key"))
+    elif time and (time not in vectors or names.are_spike_columns(vectors)):
+        name = time
+    elif usual and (usual in tables or not (time or tables)):
+        name = usual
+    elif time and (time.startswith("spike") or not tables):
+        name = time
+    elif not tables and _are_trains({name: vectors[name] for name in lists}):
         return None
-    if not (tables or lists) and any(each is None for each in arrays.values()):
+    else:
+        what = "array of spikes, features or distances"
+        name = names.choose(what, tables or lists or held, None, option("key"))
+    if arrays[name] is None:
         raise InputError(
-            "It holds pickled objects, or MATLAB's tables or strings, which are never opened; "
+            f"Its {name} is a pickled object, or a MATLAB table or string, and is never opened; "
             "save plain arrays."
         )
-    return names.choose(
-        "array of spikes, features or distances", tables or lists, None, option("key")
-    )
+    return name
 
 
-def _columns(
-    arrays: Mapping[str, Any], vectors: Mapping[str, np.ndarray], name: str
-) -> dict[str, np.ndarray] | None:
+def _are_trains(vectors: Columns) -> bool:
+    if len(vectors) < 2 or names.find(vectors, names.NEURON + names.TRIAL):
+        return False
+    steps = np.concatenate([np.diff(as_floats(each)) for each in vectors.values()])
+    return bool((steps > 0).sum() >= 0.9 * len(steps))
+
+
+def _columns(arrays: Mapping[str, Any], vectors: Columns, name: str) -> Columns:
     """The columns of a table with a row per spike, if the array `name` holds its times."""
     keys = [key for kind in (names.NEURON, names.TRIAL) if (key := names.find(arrays, kind))]
     time = name if names.spike_times([name]) else "time"
-    if name in vectors and not (is_nested(arrays[name]) and not keys):
-        if not (keys or names.spike_times([name])):
-            return None
-        count = len(vectors[name])
-        for key in keys:  # A file of one neuron may give its number once.
-            size = len(vectors.get(key, ()))
-            if size != count and (size != 1 or key in names.TRIAL):
-                raise InputError(f"It has {size} {key} entries, but {count} in {name}.")
-        columns = {
-            n: v for n, v in vectors.items() if len(v) == count and n not in (*PER_TRIAL, *_FACTS)
-        }
-        columns[time] = columns.pop(name)
-        return {n: v.astype(np.float64) if v.dtype.kind == "f" else v for n, v in columns.items()}
-    if not (is_nested(arrays[name]) and keys):
-        return None
-    trains = _cells(arrays[name])
-    counts = np.array([len(train) for train in trains])
+    if is_nested(arrays[name]) and not (name in vectors and keys):
+        return _unrolled(arrays, vectors, name, keys, time)
+    if name not in vectors or not (keys or time == name):
+        return {}
+    count = len(vectors[name])
+    for key in keys:  # A file of one neuron may give its number once.
+        size = len(vectors.get(key, ()))
+        if size != count and (size != 1 or key in names.TRIAL):
+            raise InputError(f"It has {size} {key} entries, but {count} in {name}.")
+    columns = {
+        n: v for n, v in vectors.items() if len(v) == count and n not in (*PER_TRIAL, *_FACTS)
+    }
+    columns[time] = columns.pop(name)
+    return {n: v.astype(np.float64) if v.dtype.kind == "f" else v for n, v in columns.items()}
+
+
+def _unrolled(
+    arrays: Mapping[str, Any], vectors: Columns, name: str, keys: list[str], time: str
+) -> Columns:
+    """Trains that each have a trial and a neuron, or one of these for each of their spikes."""
+    if not keys or not (trains := _cells(arrays[name])):
+        return {}
+    counts = [len(train) for train in trains]
     columns = {time: np.concatenate(trains)}
-    for key in keys:  # Each train has one trial and one neuron, or one of them for each spike.
-        if key in vectors and len(vectors[key]) == len(trains):
+    for key in keys:
+        if len(vectors.get(key, ())) == len(trains):
             columns[key] = vectors[key].repeat(counts)
-        elif (
-            key not in vectors
-            and is_nested(arrays[key])
-            and [*map(len, cells := _cells(arrays[key]))] == [*counts]
-        ):
+        elif is_nested(arrays[key]) and [*map(len, cells := _cells(arrays[key]))] == counts:
             columns[key] = np.concatenate(cells)
-            columns.setdefault("neuron" if key in names.TRIAL else "trial", owners(counts))
-    return columns if len(columns) > 2 else None
+            columns.setdefault(
+                "neuron" if key in names.TRIAL else "trial", owners(np.array(counts))
+            )
+    return columns if len(columns) > 2 else {}
 
 
 def _cells(nested: Any) -> list[np.ndarray]:
     cells = nested.flat if isinstance(nested, np.ndarray) else nested
-    return [np.ravel(cell if cell is not None and not is_nested(cell) else []) for cell in cells]
+    return [np.ravel([] if cell is None or is_nested(cell) else cell) for cell in cells]
 
 
-def _named_axis(found: Any) -> list[str]:
+def _last_name(name: object) -> str:
+    return names.plain_name(str(name).rpartition(".")[2])
+
+
+def _named_axis(found: Iterable[str]) -> list[str]:
     """What each of a list of trains is, if the names around it say."""
-    text = " ".join(found).lower()
-    axes = [
-        axis
-        for axis, pattern in [("trial", "trial"), ("neuron", "unit|neuron|clu|uid|area")]
-        if re.search(pattern, text)
-    ]
+    axes = [axis for axis, hint in _AXIS_HINTS.items() if re.search(hint, " ".join(found).lower())]
     return axes if len(axes) == 1 else []

@@ -8,6 +8,7 @@ import numpy as np
 from lava_rsnn.foundation.errors import InputError, option
 from lava_rsnn.foundation.storage import read_dataset
 
+from ...traces.rasters import as_array
 from ..names import choose, plain_name
 from ..options import Request
 from ..recording import Intervals, Recording, gaps_around, owners, spike_list, to_ms
@@ -29,9 +30,10 @@ def nwb_recording(file: h5py.File, request: Request) -> Recording:
         observed_ms = to_ms(read_dataset(units["obs_intervals"]), _MS).reshape(-1, 2)
         ends = _ends(units, "obs_intervals", len(observed_ms))
         unit_gaps_ms = [gaps_around(own) for own in np.split(observed_ms, ends[:-1])]
+    group = file.get("intervals")
     tables = {
         name: table
-        for name, table in file.get("intervals", {}).items()
+        for name, table in (group.items() if isinstance(group, h5py.Group) else ())
         if isinstance(table, h5py.Group) and len(table.get("start_time", ()))
     }
     gaps_ms = np.empty((0, 2))
@@ -72,7 +74,7 @@ def _units_table(file: h5py.File, request: Request) -> h5py.Group:
 
 
 def _ends(table: h5py.Group, name: str, n_values: int) -> np.ndarray:
-    ends = read_dataset(table[f"{name}_index"]).astype(np.int64).ravel()
+    ends = as_array(read_dataset(table[f"{name}_index"])).astype(np.int64).ravel()
     if (np.diff(ends, prepend=0) < 0).any() or ends.max(initial=0) != n_values:
         raise InputError(f"Its {name}_index does not match its {n_values} values.")
     return ends

@@ -38,13 +38,13 @@ def frame_content(frame: pd.DataFrame, request: Request) -> Content:
     is_features = "feature" in names.axis_names(request.options.axes)
     if names.spike_times(table) or (names.find(table, names.NEURON) and not is_features):
         return table_recording(table, request)
-    about = [n for n in table if n in (*_OF_TRIALS, *named_columns(request), "index", "id")]
+    known = (*_OF_TRIALS, *named_columns(request), "index", "id")
+    about = [name for name in table if name in known or _are_names(table[name])]
     columns = {name: words(table[name]) for name in about}
-    if table.shape[1] and table.columns[0] not in about and _are_names(table.iloc[:, 0]):
-        about.append(table.columns[0])
-        columns["index"] = words(table.iloc[:, 0])
     if "index" in columns and columns["index"].dtype.kind == "U":
         columns.setdefault("stimulus_id", columns["index"])
+    if len(about) == table.shape[1]:
+        raise InputError(f"It needs the columns neuron and time, and has {', '.join(table)}.")
     values = [numbers(table, name, may_lack=True) for name in table if name not in about]
     content = array_content(np.array(values).T, request)
     return replace(content, vectors=columns)
@@ -77,6 +77,8 @@ def table_recording(
     table, stated_unit = _with_stated_unit(_one_population(table, request), request)
     trial_name, neuron_name = names.find(table, names.TRIAL), names.find(table, names.NEURON)
     table = table.rename(columns={trial_name: "trial"})
+    groups = [name for name in table if name in names.NEURON_GROUP and name != neuron_name]
+    table = table.assign(**{name: _one_spelling(table[name]) for name in groups})
     time = names.spike_times(table)
     if time is None or (
         neuron_name is None and {*table} - {time[0], *_OF_TRIALS, *named_columns(request)}
@@ -106,6 +108,12 @@ def table_recording(
     recording = _with_trials(
         recording, table, is_spike, trial_name in names.REPEAT, others, request
     )
+    if trial_name is None and recording.trial is not None:
+        runs = np.cumsum(np.diff(recording.trial, prepend=0) != 0)
+        if _restarts(recording, runs):
+            raise InputError("Its stimuli repeat, so it needs a trial column to tell them apart.")
+    if len(neuron_keys) > 1:
+        recording = recording.noting(f"it takes {' and '.join(neuron_keys)} to name a neuron")
     described = {*recording.columns, *recording.unit_columns}
     for name in others:
         is_expected = name in (
@@ -156,7 +164,7 @@ def _with_stated_unit(table: pd.DataFrame, request: Request) -> tuple[pd.DataFra
     time = names.spike_times(table)
     if time and (carried := carried_ms(table[time[0]])) is not None:
         return table.drop(columns=time[0]).assign(time=carried), "ms"
-    for name in ("time_unit", "time_units", "unit", "units"):
+    for name in names.UNIT_COLUMNS:
         if name in table and table[name].dtype.kind not in "iuf":
             found = {
                 names.TIME_UNITS.get(str(cell).casefold()) for cell in table[name].dropna().unique()
@@ -166,6 +174,16 @@ def _with_stated_unit(table: pd.DataFrame, request: Request) -> tuple[pd.DataFra
                     raise InputError(f"Its {name} column mixes units of time; use one.")
                 return table.drop(columns=name), found.pop()
     return table, None
+
+
+def _one_spelling(cells: pd.Series) -> pd.Series:
+    """A slip of case in one row's area must not split its neuron in two."""
+    if cells.dtype.kind != "O":
+        return cells
+    first: dict[str, Any] = {}
+    return cells.map(
+        {c: first.setdefault(names.folded(str(c)), c) for c in cells.dropna().unique()}
+    )
 
 
 def _neurons(
@@ -267,30 +285,47 @@ def _heeding(
     kinds = {str(each).lower() for each in distinct[:20]}
     is_count = name in _COUNTS and not kinds <= {"1", "1.0", "true"}
     is_event = bool(kinds & {"spike"}) and len(kinds) > 1
-    train = _within(recording.trial_or_zero, recording.neuron)
-    order = np.argsort(train, kind="stable")
-    steps_ms = np.diff(recording.time_ms[order])[np.diff(train[order]) == 0]
-    is_grid = len(steps_ms) >= 5 and steps_ms[0] > 0 and np.allclose(steps_ms, steps_ms[0])
-    is_sampled = are_numbers and is_grid and not is_described and name not in ("index", "amplitude")
-    if (
-        is_count
-        or is_event
-        or is_sampled
-        or name == "v_m"
-        or (is_nest and are_numbers and name != "index")
-    ):
+    is_value = are_numbers and name != "index"
+    is_signal = name == "v_m" or (is_value and is_nest)
+    is_sampled = is_value and not is_described and name != "amplitude" and _are_on_a_grid(recording)
+    if is_count or is_event or is_signal or is_sampled:
         raise InputError(f"Each row must be one spike, but the column {name} says otherwise.")
-    if is_described or len(distinct) > len(cells) / 3 or not _varies(cells, train).any():
+    if (
+        is_described
+        or len(distinct) > len(cells) / 3
+        or not _varies(cells, _trains(recording)).any()
+    ):
         return recording
-    split = _within(train, codes + 1)
-    order = np.argsort(split, kind="stable")
-    is_sorted = (np.diff(recording.time_ms[order])[np.diff(split[order]) == 0] >= 0).all()
-    if is_sorted and (steps_ms < 0).any() and 2 * (split.max() + 1) <= len(split):
+    if _restarts(recording, codes + 1):
         raise InputError(
             f"Its trains start again for each {name}; rename that column to session if it tells "
             "trials apart, or to probe if it tells neurons apart."
         )
     return recording.noting(f"its column {name} is not used to tell neurons or trials apart")
+
+
+def _trains(recording: Recording) -> np.ndarray:
+    return _within(recording.trial_or_zero, recording.neuron)
+
+
+def _are_on_a_grid(recording: Recording) -> bool:
+    steps_ms = _steps_ms(recording, _trains(recording))
+    return bool(len(steps_ms) >= 5 and steps_ms[0] > 0 and np.allclose(steps_ms, steps_ms[0]))
+
+
+def _restarts(recording: Recording, part: np.ndarray) -> bool:
+    """Whether the times of a train go back, yet ascend within each `part` of it."""
+    train = _trains(recording)
+    steps_ms = _steps_ms(recording, _within(train, part))
+    ascend = 2 * len(steps_ms) >= len(train) and (steps_ms >= 0).all()
+    return bool(ascend and (_steps_ms(recording, train) < 0).any())
+
+
+def _steps_ms(recording: Recording, train: np.ndarray) -> np.ndarray:
+    """From each row to the next of its train."""
+    order = np.argsort(train, kind="stable")
+    with np.errstate(invalid="ignore"):
+        return np.diff(recording.time_ms[order])[np.diff(train[order]) == 0]
 
 
 def _varies(cells: pd.Series, owner: np.ndarray) -> np.ndarray:

@@ -48,7 +48,9 @@ def read_unnamed(
             if not has_row:
                 above = cells if any(cells) else above
                 continue
-        if names is None and len(above) == len(cells) > 1:
+        if above[-1:] == cells[-1:] == [""]:
+            above, cells = above[:-1], cells[:-1]
+        if names is None and len(above) == len(cells) > 1 and all(map(plain_name, above[1:])):
             names = [plain_name(cell) for cell in above]
             names[0] = names[0] or "index"
         elif names and len(names) != len(cells) - (len(cells) > len(names) and not cells[-1]):
@@ -65,17 +67,21 @@ def numbers(table: pd.DataFrame, name: str, may_lack: bool = False) -> np.ndarra
     cells = table[name]
     lacking = cells.isna()
     if cells.dtype.kind not in "iuf":
-        text = cells.astype(str)
-        if _has_decimal_commas(text):
-            text = text.str.replace(",", ".")
-        cells = pd.to_numeric(text, errors="coerce")
-        lacking = lacking | text.str.lower().isin(_LACKING) if may_lack else lacking
+        if may_lack:
+            lacking |= cells.astype(str).str.lower().isin(_LACKING)
+        cells = numbers_or_nan(cells)
     if (faulty := cells.isna() & ~(lacking & may_lack)).any():
         row = int(faulty.argmax())
         value = table[name].iloc[row]
         found = "empty or NaN" if pd.isna(value) else f"{str(value)[:40]!r}, not a plain number"
         raise InputError(f"On {place(table, row)}, the {name} is {found}.")
     return cells.to_numpy(np.float64, na_value=np.nan) if lacking.any() else np.asarray(cells)
+
+
+def numbers_or_nan(cells: Any) -> pd.Series:
+    text = pd.Series(cells).astype(str)
+    text = text.str.replace(",", ".") if _has_decimal_commas(text) else text
+    return pd.to_numeric(text, errors="coerce")
 
 
 def place(table: pd.DataFrame, row: int) -> str:

@@ -103,13 +103,13 @@ def is_nested(value: Any) -> bool:
     """Whether it holds trains, and not the times of one."""
     if isinstance(value, Mapping) or getattr(value, "dtype", None) == np.dtype(object):
         return True
-    if not (isinstance(value, list | tuple) and value):
-        return False
-    return value[0] is None or (
-        isinstance(value[0], Sized)
-        and not isinstance(value[0], str | bytes)
-        and getattr(value[0], "ndim", 1) > 0
-    )
+    is_list = isinstance(value, list | tuple)
+    return is_list and any(each is None or _is_sequence(each) for each in value[:100])
+
+
+def _is_sequence(value: Any) -> bool:
+    is_text = isinstance(value, str | bytes)
+    return isinstance(value, Sized) and not is_text and getattr(value, "ndim", 1) > 0
 
 
 def padding(rows: np.ndarray) -> np.ndarray:

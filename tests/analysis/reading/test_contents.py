@@ -30,6 +30,7 @@ def test_a_table_of_numbers_is_features(write, values):
 
     named = pd.DataFrame(values * 1).add_prefix("f")
     texts = [as_text(values * 1), named.to_csv(), named.to_csv(index=False)]
+    texts.append(texts[-1].replace("\n", ",\n"))
     files = [write(text, f"{k}.csv") for k, text in enumerate(texts)]
     files += [write(values), write({"x": values}), write({"x": values}, "a.mat")]
     for source in [values, values.tolist(), torch.tensor(values), named, *files]:
@@ -77,8 +78,10 @@ def test_distances_may_be_square_condensed_or_faulty(write):
         DISTANCES + 0.002 * GENERATOR.random((12, 12)),
     ]:
         assert read(faulty).kind == "distances"
-    with pytest.raises(InputError, match="ascends as spike times do"):
-        read(np.sort(condensed))
+    assert read(pdist(np.c_[:30])).n_trials == 30
+    for times in [np.sort(condensed) / 99, np.sort(condensed.reshape(2, -1)).ravel()]:
+        with pytest.raises(InputError, match="may be spike times"):
+            read(times)
 
 
 def test_a_blank_feature_is_left_out_and_a_stray_nan_is_named():

@@ -189,3 +189,24 @@ def test_only_what_was_assumed_is_noted():
     assert len(read_traces(raster).notes) == 2
     assert read_traces(raster, axes="trial,step,neuron", dt_ms=1).notes == ()
     assert ["in ms" in note for note in read_traces({"i": [0], "t": [50]}).notes] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "trains", [[[20, 10], [30, 45]], [[10, 10, 40], [10, 20, 30]], [[10], [35]]]
+)
+def test_trains_of_one_length_are_still_trains(trains):
+    assert read_traces(trains).time_ms.tolist() == np.sort(trains).ravel().tolist()
+
+
+def test_repeats_of_a_stimulus_are_not_merged_into_one_trial():
+    table = grid(4, trial=6, neuron=2)
+    table["stimulus_id"] = table.trial % 3
+    assert read_traces(table).stimulus_ids.tolist() == [0, 1, 2] * 2
+    with pytest.raises(InputError, match="needs a trial column"):
+        read_traces(table.drop(columns="trial"))
+
+
+def test_columns_and_intervals_may_be_plain_lists():
+    rows = np.array([[0, 10], [1, 120]])
+    traces = read_traces(rows, columns=["neuron", "time"], intervals=[(0, 50), (100, 150)])
+    assert traces.time_ms.tolist() == [10, 20]

@@ -173,3 +173,20 @@ def test_a_table_with_no_known_header_is_read_by_its_columns(write, events, text
     assert events(read_traces(write(text), columns=columns)) == EVENTS
     with pytest.raises(InputError, match="cells, but `columns` names 2"):
         read_traces(write(text), columns="time,neuron")
+
+
+def test_a_slip_of_spelling_in_an_area_splits_no_neuron(write):
+    path = write("neuron,time,area\n0,10,IT\n0,20,it\n0,30,ＩＴ.\n1,40,V4\n")
+    assert read_traces(path, units="area=IT").time_ms.tolist() == [10, 20, 30]
+    assert read_traces(path).n_neurons == 2
+
+
+def test_a_title_is_not_taken_for_the_header_of_a_matrix(write):
+    with pytest.raises(InputError, match=r"Line 1 .* not a list of numbers"):
+        read_sources([write("Report,,\n0,1,2\n1,0,3\n2,3,0\n")])
+
+
+def test_events_may_have_decimal_commas(write):
+    trials = write("start_s;stop_s;cue\n0;0,5;0,1\n1;1,5;1,2\n", "trials.csv")
+    traces = read_traces({"i": [0, 0], "t_s": [0.15, 1.25]}, intervals=trials, align="cue")
+    assert (traces.time_ms.tolist(), traces.duration_ms) == ([50, 50], 300)
