@@ -158,12 +158,17 @@ def _plans(
     ]
 
 
+def measuring_code() -> str:
+    return code_fingerprint(measure.__module__, ("lava_rsnn.analysis.reading",))
+
+
 def _measured(settings: StudySettings, plans: list[Jobs], jobs: list[Job], track: Track) -> Path:
     """The file of the results, which are measured unless these jobs and this code already were."""
-    code = code_fingerprint(measure.__module__, ("lava_rsnn.analysis.reading",))
     contents = [(job.key, (job.folder / "done").read_text()) for job in jobs]
     dataset = jobs[0].dataset
-    key = fingerprint(settings.model_dump(mode="json"), contents, dataset.name, dataset.notes, code)
+    key = fingerprint(
+        settings.model_dump(mode="json"), contents, dataset.name, dataset.notes, measuring_code()
+    )
     path = jobs[0].store / f"results-{key}.json"
     with suppress(OSError, InputError):
         read_results(path)

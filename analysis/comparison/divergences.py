@@ -30,6 +30,9 @@ from .options import CompareOptions
 from .representations import Representation, columns, distances_of, live_columns
 
 MATCHING_DRAWS = 2
+MATCHING_MARGIN = 0.05
+"""Matching is not perfect, so the excess is tested against this share of the RTD between seeds."""
+
 _CHANCE_SHUFFLES = 19  # A group's chance level is a reference, and no verdict rests on it.
 
 Conclusion = Literal["differ", "not shown", "too few seeds", "sees nothing"]
@@ -165,7 +168,7 @@ class _Groups:
             found, activity=self._activity(), blind=tuple(filter(self._is_blind, self.names))
         )
         try:
-            return replace(found, code=self._test(self._matched_rtd(rtd)))
+            return replace(found, code=self._code_test(rtd))
         except SilentError:  # Too little is left of them at the activity of the quietest.
             return replace(found, blind=found.blind or self.names)
 
@@ -173,11 +176,11 @@ class _Groups:
         groups = self.groups.tolist()
         return group_test(matrix, groups, self.seeds, between=self.names, seed=self.options.seed)
 
-    def _matched_rtd(self, rtd: np.ndarray) -> np.ndarray:
+    def _code_test(self, rtd: np.ndarray) -> GroupTest:
         spikes = [each.traces for each in self.sources if each.traces]
         features = [each.features for each in self.sources if each.features is not None]
         if not self.options.match or len(self.sources) not in (len(spikes), len(features)):
-            return rtd
+            return self._test(rtd)
 
         def draw(number: int) -> np.ndarray:
             seed = self.options.seed, number
@@ -188,7 +191,11 @@ class _Groups:
                 thread_map(lambda each: Filtration(distances_of(each, self.options)), responses)
             )
 
-        return np.mean([draw(number) for number in range(MATCHING_DRAWS)], axis=0)
+        matrix = np.mean([draw(number) for number in range(MATCHING_DRAWS)], axis=0)
+        test = self._test(matrix)
+        margin = MATCHING_MARGIN * np.mean(test.within) * (self.groups[:, None] != self.groups)
+        beyond = self._test(matrix - margin)
+        return replace(test, p_value=beyond.p_value, p_adjusted=beyond.p_adjusted)
 
     def _activity(self) -> Activity | None:
         spikes = [each.traces for each in self.sources if each.traces]

@@ -14,7 +14,6 @@ from ..distances.features import feature_distances
 from ..distances.matrix import checked_distances
 from ..distances.states import population_states
 from ..layers.five_layers import Layers, five_layers
-from ..statistics.matching import live_neurons
 from ..statistics.reliability import Reliability, reliability
 from ..statistics.similarity import cka_matrix, rsa_matrix
 from ..topology.divergence import rtd
@@ -103,7 +102,7 @@ def layers_of(traces: Content) -> Layers:
     if not isinstance(traces, Traces) or traces.wiring is None:
         remedy = f"give {option('weights')}, or {option('layer', ALL_NEURONS)}"
         raise InputError(f"It has no graph to find layers in; {remedy}.")
-    return five_layers(traces.wiring, live=live_neurons(traces))
+    return five_layers(traces.wiring, live=traces.live)
 
 
 def distances_of(responses: Responses, options: CompareOptions) -> np.ndarray:
@@ -199,8 +198,9 @@ def _with_reliability(
 
 def live_columns(responses: Responses) -> np.ndarray:
     """The neurons that fire, or the features that vary."""
-    is_spikes = isinstance(responses, Traces)
-    return np.flatnonzero(live_neurons(responses) if is_spikes else np.ptp(responses, axis=0))  # type: ignore[arg-type]
+    return np.flatnonzero(
+        responses.live if isinstance(responses, Traces) else np.ptp(responses, axis=0)
+    )
 
 
 def columns(responses: Responses, chosen: np.ndarray) -> Responses:

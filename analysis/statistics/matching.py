@@ -10,9 +10,12 @@ import numpy as np
 
 from lava_rsnn.foundation.compiling import kernel
 
-from ..traces.traces import Traces
+from ..traces.traces import Traces, train_starts
 
 _MIN_INTERVAL_PAIRS = 30
+_QUIET_SHARE = 0.8  # Sources that keep this much of their spikes set the regularity of all.
+_RANDOMNESS = np.array([0, 0.1, 0.3, 0.6, 1])
+_SPIKES_TRIED = 40_000
 
 
 def matched(sources: Sequence[Traces], seed: Sequence[int]) -> list[Traces]:
@@ -21,70 +24,77 @@ def matched(sources: Sequence[Traces], seed: Sequence[int]) -> list[Traces]:
     A source's draw depends on its own spikes and not on its place among the others.
     """
     rngs = [np.random.default_rng([*seed, each.n_spikes]) for each in sources]
-    live = [np.flatnonzero(live_neurons(each)) for each in sources]
+    live = [np.flatnonzero(each.live) for each in sources]
     size = min(map(len, live))
     drawn = [
         each.select(neurons=np.sort(rng.permutation(own)[:size]))
         for each, own, rng in zip(sources, live, rngs, strict=True)
     ]
     total = min(each.n_spikes for each in drawn)
-    return [slowed(each, total / each.n_spikes, rng) for each, rng in zip(drawn, rngs, strict=True)]
+    quiet = [
+        _variation(e.time_ms, train_starts(e.offsets, e.neuron))
+        for e in drawn
+        if total >= _QUIET_SHARE * e.n_spikes
+    ]
+    target = float(np.mean(quiet))
+    return [
+        _thinned(each, total / each.n_spikes, target, rng)
+        for each, rng in zip(drawn, rngs, strict=True)
+    ]
 
 
-def live_neurons(traces: Traces) -> np.ndarray:
-    """Which neurons ever fire."""
-    return np.bincount(traces.neuron, minlength=traces.n_neurons) > 0
+def _thinned(traces: Traces, share: float, variation: float, rng: np.random.Generator) -> Traces:
+    """That share of the spikes, in trains whose intervals vary as much as `variation` says.
 
-
-def slowed(traces: Traces, share: float, rng: np.random.Generator) -> Traces:
-    """That share of the spikes, in trains that are as regular as they were.
-
-    Dropping spikes at random would make a regular train irregular, and keeping every kth would
-    make a Poisson train regular. So each spike goes the first way with a probability of the trains'
-    Fano factor, and otherwise the second, which leaves that factor as it is.
+    Dropping spikes at random makes a regular train irregular, and keeping every kth makes a Poisson
+    train regular. Neither is a slower train of the same kind, so each spike goes one way or the
+    other, at the odds that come closest.
     """
     if share >= 1:
         return traces
-    starts = np.ones(traces.n_spikes + 1, bool)
-    starts[1:-1] = np.diff(traces.neuron) != 0
-    starts[traces.offsets] = True
-    kept = np.empty(traces.n_spikes, bool)
-    _thin(
-        starts,
-        share,
-        _fano_factor(traces.time_ms, starts),
-        rng.random((len(kept), 3), np.float32),
-        kept,
-    )
-    offsets = np.append(0, kept.cumsum())[traces.offsets]
-    return replace(
-        traces, offsets=offsets, neuron=traces.neuron[kept], time_ms=traces.time_ms[kept]
-    )
+    starts, time_ms = train_starts(traces.offsets, traces.neuron), traces.time_ms
+    luck = rng.random((traces.n_spikes, 3), np.float32)
+
+    def kept(randomness: float, count: int) -> np.ndarray:
+        chosen = np.empty(min(count, len(starts)), bool)
+        _thin(starts, share, randomness, luck, chosen)
+        return chosen
+
+    def variation_at(randomness: float) -> float:
+        spikes = np.flatnonzero(kept(randomness, _SPIKES_TRIED))
+        train = starts[:_SPIKES_TRIED].cumsum()[spikes]
+        return _variation(time_ms[spikes], np.diff(train, prepend=0) > 0)
+
+    tried = np.array([variation_at(each) for each in _RANDOMNESS])
+    if np.isfinite([variation, *tried]).all():
+        randomness = np.interp(variation, np.maximum.accumulate(tried), _RANDOMNESS)
+    else:  # Too few intervals are left to tell, so keep its own Fano factor, as of a gamma process.
+        own = np.fmin(_variation(time_ms, starts), 1)
+        randomness = 2 * own / (3 - own)
+    chosen = kept(float(randomness), len(starts))
+    offsets = np.append(0, chosen.cumsum())[traces.offsets]
+    return replace(traces, offsets=offsets, neuron=traces.neuron[chosen], time_ms=time_ms[chosen])
 
 
-def _fano_factor(time_ms: np.ndarray, starts: np.ndarray) -> float:
-    """That of a gamma process with the trains' local variation, which changes of rate leave alone.
-
-    The local variation is Shinomoto's: 0 for a clock, 1 for Poisson, and 3 / (2k + 1) for order k.
-    """
+def _variation(time_ms: np.ndarray, starts: np.ndarray) -> float:
+    """Shinomoto's local variation, at any rate: 0 for a clock, 1 for Poisson, NaN if unknown."""
     intervals = np.diff(time_ms)
-    within = ~starts[1:-2] & ~starts[2:-1] & (intervals[:-1] + intervals[1:] > 0)
+    within = ~starts[1:-1] & ~starts[2:] & (intervals[:-1] + intervals[1:] > 0)
     first, second = intervals[:-1][within], intervals[1:][within]
     if len(first) < _MIN_INTERVAL_PAIRS:
-        return 1.0
-    variation = min(3 * float(np.mean(((first - second) / (first + second)) ** 2)), 1)
-    return 2 * variation / (3 - variation)
+        return np.nan
+    return 3 * float(np.mean(((first - second) / (first + second)) ** 2))
 
 
 @kernel
 def _thin(
-    starts: np.ndarray, share: float, fano: float, luck: np.ndarray, kept: np.ndarray
+    starts: np.ndarray, share: float, randomness: float, luck: np.ndarray, kept: np.ndarray
 ) -> None:
     credit = 0.0
     for spike in range(len(kept)):
         if starts[spike]:
             credit = luck[spike, 0]
-        if luck[spike, 1] < fano:
+        if luck[spike, 1] < randomness:
             kept[spike] = luck[spike, 2] < share
         else:
             credit += share

@@ -236,5 +236,5 @@ def _jackknife(
     kept = [seed_ids != left_out for left_out in np.unique(seed_ids)]
     excesses = [_excess(matrix[np.ix_(k, k)], first[None, k], seed_ids[k])[0] for k in kept]
     error = float(np.sqrt((len(kept) - 1) * np.var(excesses)))
-    p_value = stdtr(smaller_group - 1, -excess / error) if error else excess <= 0
+    p_value = stdtr(len(first) - 2, -excess / error) if error else excess <= 0
     return Estimate.from_error(excess, error, smaller_group), float(p_value)

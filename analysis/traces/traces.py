@@ -142,9 +142,14 @@ class Traces:
         return np.repeat(np.arange(self.n_trials, dtype=np.int32), np.diff(self.offsets))
 
     @property
+    def live(self) -> np.ndarray:
+        """Which neurons ever fire."""
+        return np.bincount(self.neuron, minlength=self.n_neurons) > 0
+
+    @property
     def silent_share(self) -> float:
         """The fraction of trains (one neuron in one trial) that hold no spike."""
-        n_active = np.count_nonzero(_train_starts(self.offsets, self.neuron))
+        n_active = np.count_nonzero(train_starts(self.offsets, self.neuron))
         return 1 - n_active / (self.n_trials * self.n_neurons)
 
     def select(self, trials: ArrayLike | None = None, neurons: ArrayLike | None = None) -> "Traces":
@@ -231,7 +236,7 @@ def _sorted_spikes(
     offsets = np.searchsorted(trial, np.arange(n_trials + 1, dtype=trial.dtype))
     spikes = _sorted_by_neuron(_spike_table(offsets, neuron, time_ms, n_neurons))
     offsets, neuron, time_ms = spikes
-    if ((time_ms[1:] < time_ms[:-1]) & ~_train_starts(offsets, neuron)[1:]).any():
+    if ((time_ms[1:] < time_ms[:-1]) & ~train_starts(offsets, neuron)[1:]).any():
         order = np.argsort(time_ms)
         return _sorted_spikes(trial[order], neuron[order], time_ms[order], n_trials, n_neurons)
     return spikes
@@ -252,7 +257,7 @@ def _sorted_by_neuron(table: sparse.csr_array) -> _Sorted:
     return table.indptr.astype(np.int64), table.indices.astype(np.int32), table.data.copy()
 
 
-def _train_starts(offsets: np.ndarray, neuron: np.ndarray) -> np.ndarray:
+def train_starts(offsets: np.ndarray, neuron: np.ndarray) -> np.ndarray:
     """Which spikes are the first of their train."""
     starts = np.ones(len(neuron) + 1, dtype=bool)
     starts[1:-1] = neuron[1:] != neuron[:-1]

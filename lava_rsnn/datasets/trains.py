@@ -1,5 +1,6 @@
 """Labelled spike trains: the Spiking Heidelberg Digits (Cramer et al., 2020), and your own."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise, repeat
 from pathlib import Path
@@ -60,7 +61,12 @@ def traces_source(traces: Traces, settings: DataSettings) -> Source:
         raise InputError("Every label is blank, so there is nothing to classify.")
     if not labelled.all():
         notes += (f"left out {(~labelled).sum():,} of {len(ids):,} trials, which have no label",)
-    rows = zip(traces.labels.tolist(), names, repeat(False), map(str, groups))
+    labels = traces.labels.tolist()
+    if not labelled.all() and all(
+        re.fullmatch(r"(0|-?[1-9]\d*)(\.0)?", str(x)) for x in traces.labels[labelled]
+    ):
+        labels = [int(float(x)) if kept else 0 for x, kept in zip(labels, labelled, strict=True)]
+    rows = zip(labels, names, repeat(False), map(str, groups))
     stimuli = (
         Stimulus(spikes, *row)
         for spikes, row, kept in zip(trials_of(traces, settings), rows, labelled, strict=True)

@@ -61,10 +61,10 @@ def draw_blueprint(
     rng = stream(seed, "graph")
     typical = _draw_graph(settings, places, input_rate_hz, n_excitatory, n_driven, rng)
     # The current of a steady train is its weight × rate / (1 − decay).
-    typical.data *= 1 - neurons.constants(settings.dt_ms).synapse_decay[typical.indices]
+    typical.data *= 1 - neurons.constants(settings.step_ms).synapse_decay[typical.indices]
     competing = n_excitatory if settings.winner_take_all and settings.group_size > 1 else 0
     competition = Competition(settings.group_size, competing) if competing else Competition()
-    circuit = Circuit(neurons, typical, competition, settings.dt_ms)
+    circuit = Circuit(neurons, typical, competition, settings.step_ms)
     among_excitatory = (circuit.sources < n_inputs + n_excitatory) & (
         circuit.targets < n_excitatory
     )
@@ -72,7 +72,7 @@ def draw_blueprint(
     weights = typical.data * np.where(lateral, 1, rng.uniform(0, 2, typical.nnz))
     delays_ms = np.where(
         circuit.sources < n_inputs,
-        (delay_rng := stream(seed, "delays")).choice(settings.input_delays_ms, typical.nnz),
+        (delay_rng := stream(seed, "delays")).choice(settings.input_delays_ms or [0], typical.nnz),
         delay_rng.choice(settings.recurrent_delays_ms, typical.nnz) * ~lateral,
     )
     return Blueprint(
@@ -123,7 +123,7 @@ def _draw_graph(
         source, target = _connect(sources, targets, share, places, settings.reach, rng)
         in_degree = max(len(source) / len(targets), 1)
         relays = np.isin(source, excitatory[:n_driven]) & np.isin(target, excitatory[n_driven:])
-        weight = current / (in_degree * rate_hz * settings.dt_ms / 1000)
+        weight = current / (in_degree * rate_hz * settings.step_ms / 1000)
         rows.append(target - n_inputs)
         columns.append(source)
         values.append(weight * np.where(relays, settings.relay_gain, 1.0))
@@ -146,7 +146,7 @@ def _lateral_inhibition(
     members = sparse.csr_array((np.ones(n_excitatory), (np.arange(n_excitatory), group)))
     pairs = (members @ members.T).tocoo()
     spikes_a_step = (
-        np.bincount(group)[group[pairs.row]] * settings.target_rate_hz * settings.dt_ms / 1000
+        np.bincount(group)[group[pairs.row]] * settings.target_rate_hz * settings.step_ms / 1000
     )
     entries = settings.currents.lateral / spikes_a_step, (pairs.row, n_inputs + pairs.col)
     return sparse.csc_array(entries, (settings.neurons, n_inputs + settings.neurons))

@@ -70,6 +70,11 @@ class Task:
     watch: Callable[[Circuit], object] | None = None
     after_epoch: Callable[[Learned], object] = lambda learned: None
 
+    def __post_init__(self) -> None:
+        duration_ms = self.stimuli.n_steps.mean() * (self.stimuli.dt_ms or 1)
+        network = self.recipe.network.for_stimuli(duration_ms)
+        object.__setattr__(self, "recipe", self.recipe.model_copy(update={"network": network}))
+
     @property
     def n_inputs(self) -> int:
         return self.stimuli.n_channels
@@ -81,7 +86,7 @@ class Task:
     @property
     def dt_ms(self) -> float:
         """The network's time step."""
-        return self.start.dt_ms if self.start else self.recipe.network.dt_ms
+        return self.start.dt_ms if self.start else self.recipe.network.step_ms
 
     @property
     def circuit(self) -> Circuit:

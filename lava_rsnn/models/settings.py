@@ -29,8 +29,8 @@ class NetworkSettings(Section):
 
     neurons: int = Field(default=500, ge=20, le=MAX_NEURONS)
     """The size of the recurrent layer."""
-    dt_ms: float = Field(default=4.0, ge=0.01, le=100)
-    """The time step."""
+    dt_ms: float | None = Field(default=None, ge=0.01, le=100)
+    """The time step. By default 4, or 2 or 1 where a mean stimulus would have under 40 steps."""
     excitatory_share: float = Field(default=0.8, ge=0.1, le=0.95)
     """The share of neurons that are excitatory. Only those hear the input."""
     tau_membrane_ms: Distribution = Distribution(mean=15, cv=0.22)
@@ -45,8 +45,10 @@ class NetworkSettings(Section):
     """The share of input channels that an excitatory neuron hears."""
     recurrent_share: float = Field(default=0.1, gt=0, le=1)
     """The share of each population that a neuron hears."""
-    input_delays_ms: Delays = (0.0, 20.0, 40.0, 60.0)
-    """Each input synapse has one of these delays."""
+    input_delays_ms: Delays | None = None
+    """Each input synapse has one of these delays. By default five, from 0 to delay_span."""
+    delay_span: float = Field(default=0.2, ge=0, le=1)
+    """The longest of those five, as a share of a mean stimulus, and at most 60 steps."""
     recurrent_delays_ms: Delays = (0.0,)
     """Each recurrent synapse has one of these, but for those of lateral inhibition."""
     reach: float = Field(default=0.19, ge=0)
@@ -70,9 +72,23 @@ class NetworkSettings(Section):
 
     @model_validator(mode="after")
     def _check_delays(self) -> "NetworkSettings":
-        if max(*self.input_delays_ms, *self.recurrent_delays_ms) > MAX_DELAY_STEPS * self.dt_ms:
+        longest_ms = max([*(self.input_delays_ms or ()), *self.recurrent_delays_ms])
+        if longest_ms > MAX_DELAY_STEPS * (self.dt_ms or 1):
             raise ValueError(f"A delay is at most {MAX_DELAY_STEPS:,} steps of 'network.dt_ms'.")
         return self
+
+    def for_stimuli(self, duration_ms: float) -> "NetworkSettings":
+        """With the step and the input delays settled, for stimuli of this mean duration."""
+        dt_ms = self.dt_ms or next((dt for dt in (4.0, 2.0) if duration_ms >= 40 * dt), 1.0)
+        spacing_ms = dt_ms * min(round(self.delay_span * duration_ms / dt_ms / 4), 15)
+        delays_ms = self.input_delays_ms or tuple(spacing_ms * k for k in range(5))
+        return self.model_copy(update={"dt_ms": dt_ms, "input_delays_ms": delays_ms})
+
+    @property
+    def step_ms(self) -> float:
+        """`dt_ms`, once it is settled."""
+        assert self.dt_ms
+        return self.dt_ms
 
 
 class HeterogeneitySettings(Section):

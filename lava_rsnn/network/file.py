@@ -40,7 +40,7 @@ def write_network_file(network: Mapping[str, Any], path: str | os.PathLike[str])
         arrays |= {"plastic_synapses": plasticity.synapses}
         attributes |= {"pairing": plasticity.rule.pairing, "normalise": plasticity.normalise}
     if network["data"]:
-        attributes |= {"data": network["data"].model_dump_json()}
+        attributes |= {"data": network["data"].model_dump_json(exclude_unset=True)}
     write_arrays(path, KIND, FORMAT_VERSION, arrays, attributes)
 
 

@@ -13,7 +13,7 @@ import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lava_rsnn.analysis import Traces, layers_of, read_traces
+from lava_rsnn.analysis import Traces, five_layers, read_traces
 from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.foundation.errors import InputError, SilentError
 from lava_rsnn.foundation.fingerprints import code_fingerprint, fingerprint, folder_fingerprint
@@ -31,8 +31,7 @@ _FILES = "*.[hp][5t]"
 
 def training_code() -> str:
     """What is read or decoded reaches a job only through the dataset, which has its own hash."""
-    without = ("lava_rsnn.analysis.reading", "lava_rsnn.analysis.topology.diagrams")
-    return code_fingerprint(__name__, without)
+    return code_fingerprint(__name__, ("lava_rsnn.analysis.reading",))
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +158,9 @@ class Job:
         traces = network.record(dataset, self.recorded, backend)
         if traces.wiring:
             with suppress(SilentError):
-                traces.select(neurons=layers_of(traces).l3).save(self.folder / f"epoch{epoch}.h5")
+                traces.select(neurons=five_layers(traces.wiring, live=traces.live).l3).save(
+                    self.folder / f"epoch{epoch}.h5"
+                )
 
     def _store_network(self, network: Any) -> None:
         validation = self.dataset.sample(self.dataset.validation, len(self.recorded))

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from lava_rsnn.analysis import Traces, Wiring, read_traces, rtd, wasserstein_distances
+from lava_rsnn.analysis import Traces, Wiring, read_traces, rtd, van_rossum_distances
 from lava_rsnn.cli import main
 
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "$\\frac{$", "[/red]\x1b[2J", "_hidden"]
@@ -39,7 +39,7 @@ def run(monkeypatch, capsys):
 def test_json_is_alone_on_stdout(run):
     code, out, err = run("a.h5 b.h5 --layer all --json")
     results = json.loads(out)
-    expected = rtd(*(wasserstein_distances(read_traces(name)) for name in ("a.h5", "b.h5")))
+    expected = rtd(*(van_rossum_distances(read_traces(name)) for name in ("a.h5", "b.h5")))
     assert (code, results["names"], results["n_stimuli"]) == (0, ["a", "b"], 25)
     assert results["rtd"] == [[0, pytest.approx(expected)], [pytest.approx(expected), 0]]
     pair = results["pairs"][0]
@@ -117,7 +117,7 @@ def test_an_interruption_ends_in_one_line(run, monkeypatch, error, code, line):
     def fail(*arguments):
         raise error
 
-    monkeypatch.setattr("lava_rsnn.analysis.comparison.compare.read_sources", fail)
+    monkeypatch.setattr("lava_rsnn.analysis.comparison.compare.read_contents", fail)
     assert run("a.h5 b.h5") == (code, "", f"{line}\n")
 
 

@@ -60,8 +60,7 @@ def test_a_network_file_gives_its_weights(tmp_path):
     stimuli = Traces.from_raster(GENERATOR.poisson(0.2, (40, 30, 8)), labels=np.arange(40) % 2)
     network = train("frozen", dataset_from_traces(stimuli), Recipe(network={"neurons": 40})).network
     network.save(tmp_path / "network.h5")
-    wiring = network.wiring
-    expected = five_layers(wiring.weights, wiring.encoding, wiring.decoding).l3.tolist()
+    expected = network.layers().l3.tolist()
     assert json.loads(run("layers", tmp_path / "network.h5", "--json"))["L3"] == expected
     assert json.loads(run("info", tmp_path / "network.h5", "--json"))["n_neurons"] == 40
     np.save(tmp_path / "a.npy", np.ones((2, 3, 40)))

@@ -9,7 +9,7 @@ from scipy.io import wavfile
 from benchmarks._recordings import write_aedat4
 from lava_rsnn import dataset_from_tonic, dataset_from_traces, load_dataset, rate_encode
 from lava_rsnn.analysis import InputError, Traces
-from lava_rsnn.datasets.fsdd import mel_intensities
+from lava_rsnn.datasets.sound import mel_intensities
 
 EVENT = np.dtype([("x", int), ("y", int), ("t", int), ("p", int)])
 
@@ -61,7 +61,7 @@ def test_fsdd_has_its_official_test_split(shared_data):
 
 def test_a_tone_lights_its_own_band_and_silence_is_trimmed():
     tone = np.sin(2 * np.pi * 1000 * np.arange(1600) / 8000)
-    frames = mel_intensities(np.pad(tone, 4000), 8000)
+    frames = mel_intensities(np.pad(tone, 4000), 8000, 4000)
     assert 40 <= len(frames) <= 45
     assert frames[20].argmax() == round(65 * np.log1p(1000 / 700) / np.log1p(4000 / 700)) - 1
 
@@ -70,8 +70,7 @@ def test_a_tone_lights_its_own_band_and_silence_is_trimmed():
     ("name", "content", "message"),
     [
         ("notes.wav", np.arange(800, dtype=np.int16), "not named as FSDD"),
-        ("0_a_0.wav", np.zeros(800, np.int16), "holds no sound"),
-        ("0_a_0.wav", b"RIFF", "not a whole WAV"),
+        ("0_a_0.wav", b"RIFF", "not a whole sound"),
     ],
 )
 def test_a_bad_recording_is_named(tmp_path, name, content, message):

@@ -12,6 +12,8 @@ import psutil
 import pytest
 
 from lava_rsnn import read_study, run_study
+from lava_rsnn.analysis import thread_count
+from lava_rsnn.study import running
 
 
 def study(file, out, *flags, threads=2):
@@ -30,7 +32,7 @@ def results_of(process, out):
 
 
 def wait_for_a_job(out, process):
-    while not any(out.glob("store/*/outcome.h5")):
+    while not any(out.glob("store/*/done")):
         assert process.poll() is None, process.communicate()
         time.sleep(0.01)
 
@@ -104,3 +106,48 @@ def test_a_mistake_gets_one_line_and_writes_nothing(study_file, tmp_path, flags,
     assert process.returncode == 1
     assert message in line
     assert not (tmp_path / "out").exists()
+
+
+def test_a_users_model_runs_on_dask_workers(study_file, tmp_path):
+    distributed = pytest.importorskip("distributed")
+
+    def mine(task):
+        assert thread_count() == 1
+        return task.circuit
+
+    settings = read_study(study_file, {"models": [], "repeats": 2})
+    with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        results = run_study(
+            settings, tmp_path, models={"mine": mine}, scheduler=cluster.scheduler_address
+        )
+    assert len(results.accuracy["mine"]) == 2
+
+
+def test_a_workers_long_loop_shows_in_the_studys_progress(study_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "_LONG_LOOP_S", 0.2)
+    shown = []
+
+    def slow(task):
+        for _ in task.track(range(15), "Pondering", 15):
+            time.sleep(0.1)
+        return task.circuit
+
+    def track(items, description, total):
+        shown.append(description)
+        return items
+
+    settings = read_study(study_file, {"models": [], "repeats": 2})
+    run_study(settings, tmp_path, models={"slow": slow}, workers=2, track=track)
+    assert "slow, seed 1: Pondering" in shown
+
+
+def test_a_job_that_is_slow_to_appear_on_a_shared_folder_is_waited_for():
+    looks = iter([False, True])
+    job = type("Job", (), {"is_done": property(lambda _: next(looks))})()
+    assert running._appears(job, 5)
+
+
+def test_only_as_many_workers_as_fit_share_a_gpu(monkeypatch):
+    monkeypatch.setattr(running, "thread_count", lambda: 16)
+    monkeypatch.setattr(running, "free_gpu_bytes", lambda: 5 * 2**30)
+    assert running._default_workers("cuda") == 1

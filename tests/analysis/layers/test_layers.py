@@ -62,8 +62,8 @@ def test_skip_connections_are_all_but_those_to_the_same_or_the_next_layer():
 @pytest.mark.parametrize("strong", [5, -5])
 def test_a_strong_synapse_of_either_sign_is_a_short_edge(strong):
     weights = np.zeros((4, 4))
-    weights[1, 0] = weights[3, 1] = 1
-    weights[2, 0] = weights[3, 2] = strong
+    weights[1, 0] = weights[2, 0] = 1
+    weights[3, 1], weights[3, 2] = np.sign(strong), strong
     assert five_layers(weights).l3.tolist() == [2]
 
 
@@ -103,10 +103,10 @@ def test_the_bottleneck_needs_no_input_or_readout():
 
 
 def test_only_the_strongest_synapses_are_kept_and_the_weights_are_left_alone():
-    weights = sparse.csr_array(np.array([[9, 1, -4], [2, 9, 1e-320], [0, 3, 9]]))
-    kept = five_layers(weights, synapse_share=0.5).synapses
-    assert kept.toarray().tolist() == [[0, 0, -4], [0, 0, 0], [0, 3, 0]]
-    assert weights.nnz == 8
+    weights = sparse.csr_array(np.array([[9, 1, 3], [-2, 9, 1e-320], [-7, -1, 9]]))
+    kept = five_layers(weights, synapse_share=0.4).synapses
+    assert kept.toarray().tolist() == [[0, 0, 1.5], [0, 0, 0], [-1.75, 0, 0]]
+    assert weights.nnz == 9
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_only_the_strongest_synapses_are_kept_and_the_weights_are_left_alone():
         ({"weights": np.full((5, 5), np.nan)}, "NaN"),
         ({"encoding": [5]}, "from 0 to 4"),
         ({"encoding": [1, 1, 0, 0, 0]}, "mask as booleans"),
-        ({"encoding": np.full(5, np.nan)}, "encoding holds NaN"),
+        ({"encoding": np.full(5, np.nan)}, "encoding strengths must be"),
         ({"decoding": np.ones((5, 2))}, r"\(outputs, 5\)"),
         ({"synapse_share": 0}, "synapse share"),
         ({"layer_share": 0.5}, "layer share"),
@@ -131,3 +131,33 @@ def test_bad_input_is_refused(arguments, message):
 def test_an_unknown_layer_is_refused():
     with pytest.raises(InputError, match="no layer L6"):
         five_layers(chain(5))["L6"]
+
+
+def random_network(seed, n=60):
+    rng = np.random.default_rng(seed)
+    return rng.normal(size=(n, n)), rng.normal(size=(n, 9)), rng.normal(size=(4, n))
+
+
+def members(layers):
+    return [layers[name].tolist() for name in ("L1", "L2", "L3", "L4", "L5")]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_folding_thresholds_into_the_weights_changes_no_layer(seed):
+    weights, inputs, readout = random_network(seed)
+    gain = np.random.default_rng(9).lognormal(0, 2, (60, 1))
+    folded = five_layers(gain * weights, gain * inputs, readout)
+    assert members(folded) == members(five_layers(weights, inputs, readout))
+
+
+def test_the_projection_with_the_largest_weights_is_not_handed_the_bottleneck():
+    weights = abs(random_network(0, 200)[0])
+    weights[:, 160:] *= -20
+    weights[160:] *= 20
+    assert np.mean(five_layers(weights).l3 >= 160) < 0.5
+
+
+def test_no_neuron_that_never_fires_is_in_a_layer():
+    network, live = random_network(0), np.ones(60, bool)
+    live[np.concatenate(members(five_layers(*network)))] = False
+    assert all(live[each].all() and each for each in members(five_layers(*network, live=live)))

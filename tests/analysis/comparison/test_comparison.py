@@ -3,8 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
-from sklearn.kernel_ridge import KernelRidge
-from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from lava_rsnn.analysis import (
     InputError,
@@ -17,7 +15,6 @@ from lava_rsnn.analysis import (
     van_rossum_distances,
     wasserstein_distances,
 )
-from lava_rsnn.analysis.comparison.readout_ensembles import held_out_scores
 
 N = 48
 LABELS = np.arange(N) % 4
@@ -40,7 +37,7 @@ def wired(seed):
 
 
 def rtd_of(a, b):
-    return rtd(wasserstein_distances(a), wasserstein_distances(b))
+    return rtd(van_rossum_distances(a), van_rossum_distances(b))
 
 
 def test_files_may_have_different_numbers_of_neurons():
@@ -100,7 +97,7 @@ def test_sources_that_do_not_correspond_are_refused(sources, message):
     [
         ({"layer": "L6"}, "should be 'L1'"),
         ({"layer": "L3"}, "source 1, layer L3: It has no graph"),
-        ({"distance": "cosine"}, "should be 'wasserstein'"),
+        ({"distance": "cosine"}, "should be 'van-rossum'"),
         ({"tau_ms": 5}, "Only van-rossum"),
         ({"permutations": -1}, "`(seed|permutations|subsamples)` cannot be"),
         ({"permutations": 18}, "cannot reach 0.05"),
@@ -192,17 +189,6 @@ def test_readouts_learn_true_labels_and_nothing_from_shuffled_ones():
     assert accuracy(np.random.default_rng(0).permutation(LABELS)) < 0.5
 
 
-def test_held_out_scores_are_scikit_learns_leave_one_out_ridge(monkeypatch):
-    monkeypatch.setattr("lava_rsnn.analysis.comparison.readout_ensembles.PENALTIES", [0.3])
-    points = STIMULI / np.sqrt(np.square(STIMULI).sum(axis=1).mean())
-    fitted, targets = np.arange(N) < 30, np.eye(4)[LABELS]
-    scores = held_out_scores(points @ points.T, LABELS, fitted)
-    ridge, features = KernelRidge(alpha=0.3), np.c_[points, np.ones(N)]
-    known = features[fitted], targets[fitted]
-    assert scores[fitted] == pytest.approx(cross_val_predict(ridge, *known, cv=LeaveOneOut()))
-    assert scores[~fitted] == pytest.approx(ridge.fit(*known).predict(features[~fitted]))
-
-
 def test_tensors_and_their_weights_are_compared_as_a_framework_holds_them():
     torch = pytest.importorskip("torch")
     rng = np.random.default_rng(0)
@@ -217,4 +203,4 @@ def test_tensors_and_their_weights_are_compared_as_a_framework_holds_them():
         Traces.from_raster(raster.swapaxes(0, 1)).select(neurons=five_layers(matrix).l3)
         for raster, matrix in zip(rasters, weights, strict=True)
     ]
-    assert result.rtd[0, 1] == pytest.approx(rtd(*map(wasserstein_distances, bottlenecks)))
+    assert result.rtd[0, 1] == pytest.approx(rtd(*map(van_rossum_distances, bottlenecks)))

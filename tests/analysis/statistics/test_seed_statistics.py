@@ -5,7 +5,15 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from lava_rsnn.analysis import InputError, group_test, mean_interval
+from lava_rsnn.analysis import (
+    Estimate,
+    GroupTest,
+    InputError,
+    accuracy_gap,
+    group_test,
+    mean_interval,
+)
+from lava_rsnn.analysis.statistics.seeds import corrected
 
 
 def networks(rng, per_side, shift=0.0, seed_effect=0.0):
@@ -78,7 +86,7 @@ def test_a_huge_difference_reaches_the_smallest_p(per_side, shared, smallest):
     matrix, groups, seeds = networks(np.random.default_rng(3), per_side, shift=50)
     result = group_test(matrix, groups, seeds if shared else None)
     assert result.p_value == result.smallest_p == pytest.approx(smallest)
-    assert result.differ == (smallest <= 0.05) != result.underpowered
+    assert result.differ == (per_side > 2) != result.underpowered
     assert result.excess.low > 0
 
 
@@ -109,3 +117,28 @@ def test_other_groups_are_ignored():
 def test_an_untestable_design_is_refused(groups, seeds, message):
     with pytest.raises(InputError, match=message):
         group_test(1 - np.eye(4), list(groups), seeds)
+
+
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize("dimensions", [1, 20])
+def test_three_seeds_rarely_tell_two_equal_models_apart(shared, dimensions):
+    rng, found = np.random.default_rng(0), 0
+    for _ in range(300):
+        points = shared * rng.normal(size=(3, dimensions)) + rng.normal(size=(2, 3, dimensions))
+        matrix = cdist(*[points.reshape(6, -1)] * 2)
+        found += group_test(matrix, list("aaabbb"), [0, 1, 2] * 2 if shared else None).differ
+    assert found / 300 < 0.05
+
+
+def test_holm_multiplies_each_p_by_the_number_of_tests_that_are_left():
+    tests = [GroupTest(("a", "b"), 1, (1, 1), Estimate(0), p, p, p) for p in (0.04, 0.01, 0.03)]
+    assert [test.p_adjusted for test in corrected(tests)] == pytest.approx([0.06, 0.03, 0.06])
+
+
+def test_accuracy_gaps_rarely_find_a_difference_that_is_only_in_the_test_split():
+    rng, found = np.random.default_rng(0), 0
+    for _ in range(400):
+        easy = rng.random((2, 1, 300)) < 0.9  # Each model has stimuli that it always gets right.
+        gap = accuracy_gap(*(easy | (rng.random((2, 5, 300)) < 0.2)))
+        found += not gap.low <= 0 <= gap.high
+    assert 0.02 < found / 400 < 0.08
