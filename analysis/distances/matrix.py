@@ -36,6 +36,8 @@ def checked_distances(distances: ArrayLike) -> np.ndarray:
         raise InputError(f"Distances must be a square matrix, not of shape {matrix.shape}.")
     check_stimulus_count(len(matrix))
     matrix = np.ascontiguousarray(matrix, dtype=np.float64)
+    if _is_flawless(matrix.view(np.uint64)):
+        return matrix
     farthest = matrix.max(axis=1)
     tolerance = ROUNDING * abs(np.nan_to_num(farthest, nan=np.inf).min())
     if not (np.isfinite(farthest).all() and matrix.min() >= -tolerance):
@@ -79,3 +81,24 @@ def _asymmetric_entry(matrix: np.ndarray, tolerance: float) -> tuple[int, int]:
                 if abs(matrix[row, column] - matrix[column, row]) > tolerance:
                     return row, column
     return 0, 0
+
+
+@kernel
+def _is_flawless(bits: np.ndarray) -> bool:
+    """Whether a matrix needs no tolerance at all, as most do not, in one pass over its bits.
+
+    As integers, infinity, NaN and negative numbers are all above the valid distances.
+    """
+    n = len(bits)
+    largest = flaws = np.uint64(0)
+    for band in range(0, n, 8):
+        for row in range(band, min(band + 8, n)):
+            flaws |= bits[row, row]
+            for column in range(np.uint64(band), np.uint64(n)):
+                largest = max(largest, bits[row, column])
+        first = np.uint64(max(min(band, n - 8), 0))
+        for column in range(first, np.uint64(n)):
+            for step in range(8):
+                near = min(first + np.uint64(step), np.uint64(n - 1))
+                flaws |= bits[near, column] ^ bits[column, near]
+    return bool(flaws == 0 and largest < 0x7FF0 << 48)
