@@ -1,18 +1,25 @@
 """Cross-barcodes and Representation Topology Divergence (Barannikov et al., ICML 2022)."""
 
+import math
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.threads import thread_map
 
+from ..distances.matrix import checked_distances
 from .barcode import Barcode
+from .bars import Bars, cross_bars
 from .diagrams import higher_cross_barcode
 from .filtration import Filtration
 from .spanning import spanning_length
-from .sweep import paired_edges
 
 Distances = ArrayLike | Filtration
+
+MIN_STIMULI_FOR_THREADS = 200  # With fewer, waking a thread takes longer than its half of the work.
 
 
 def cross_barcode(w: Distances, v: Distances, dimension: int = 1) -> Barcode:
@@ -23,17 +30,16 @@ def cross_barcode(w: Distances, v: Distances, dimension: int = 1) -> Barcode:
     """
     if dimension < 1:
         raise InputError(f"A cross-barcode has dimension 1 or more, not {dimension}.")
-    w, v = _prepared(w, v, scaled=False)
+    w, v = prepared(w, v, scaled=False)
     if dimension > 1:
         return higher_cross_barcode(w.scaled_matrix(), v.scaled_matrix(), dimension)
-    return _first_cross_barcode(w, v)
+    return cross_bars(w, v).barcode()
 
 
 def rtd_barcodes(w: Distances, v: Distances) -> tuple[Barcode, Barcode]:
     """The cross-barcodes of `w` against `v` and of `v` against `w`, scaled as for `rtd`."""
-    w, v = _prepared(w, v)
-    forward, backward = thread_map(lambda pair: _first_cross_barcode(*pair), [(w, v), (v, w)])
-    return forward, backward
+    forward, backward = both_directions(*prepared(w, v))
+    return forward.barcode(), backward.barcode()
 
 
 def rtd(w: Distances, v: Distances) -> float:
@@ -41,8 +47,20 @@ def rtd(w: Distances, v: Distances) -> float:
 
     Each is divided by its 0.9 quantile; RTD is the total length of the cross-barcode, averaged
     over both directions. It grows with the number of stimuli, so compare values at equal numbers.
+
+    Args:
+        w: `(stimulus, stimulus)` distances, or their `Filtration`.
+        v: Likewise, with the stimuli in the same order.
+
+    Examples:
+        Both have two pairs of stimuli, but they pair them differently:
+
+        >>> w = [[0, 1, 4, 4], [1, 0, 4, 4], [4, 4, 0, 1], [4, 4, 1, 0]]
+        >>> v = [[0, 4, 1, 4], [4, 0, 4, 1], [1, 4, 0, 4], [4, 1, 4, 0]]
+        >>> rtd(w, v)
+        1.5
     """
-    forward, backward = rtd_barcodes(w, v)
+    forward, backward = both_directions(*prepared(w, v))
     return (forward.total_length + backward.total_length) / 2
 
 
@@ -52,26 +70,89 @@ def rtd_lite(w: Distances, v: Distances) -> float:
     It is the length of the minimum spanning tree of `w` less that of `min(w, v)`, scaled and
     averaged over both directions like `rtd`.
     """
-    w, v = _prepared(w, v)
+    w, v = prepared(w, v)
     return (spanning_length(w) + spanning_length(v)) / 2 - spanning_length(w, v)
 
 
-def _prepared(w: Distances, v: Distances, scaled: bool = True) -> tuple[Filtration, Filtration]:
+def symmetric_rtd(w: Distances, v: Distances) -> float:
+    """Symmetric RTD (Wang and Hu 2026), which has one barcode and no direction.
+
+    After each matrix is scaled as for `rtd`, it is the total length of the cross-barcode of
+    `max(w, v)` against `min(w, v)`. It is not halved, as `rtd` is, so its values are larger.
+
+    Args:
+        w: `(stimulus, stimulus)` distances, or their `Filtration`.
+        v: Likewise, with the stimuli in the same order.
+    """
+    larger, smaller = (each.scaled_matrix() for each in prepared(w, v))
+    for first, second in zip(larger, smaller, strict=True):  # By rows, to spare two more matrices.
+        first[:], second[:] = np.maximum(first, second), np.minimum(first, second)
+    return cross_bars(*prepared(larger, smaller, scaled=False)).total_length
+
+
+def batched_rtd(
+    w: Distances, v: Distances, batches: int = 10, size: int = 500, seed: int = 0
+) -> float:
+    """The mean `rtd` of random subsamples, as the code of RTD's authors reports it.
+
+    Each batch is drawn anew, without replacement, and is scaled by its own quantiles. With no more
+    than `size` stimuli, every batch is all of them, and the result is `rtd`.
+
+    Args:
+        w: `(stimulus, stimulus)` distances, or their `Filtration`.
+        v: Likewise, with the stimuli in the same order.
+        batches: The number of subsamples.
+        size: The number of stimuli in each. Values compare only at equal sizes.
+        seed: Chooses the subsamples, which are the same for all matrices of one size.
+    """
+    if batches < 1 or size < 2:
+        raise InputError(
+            f"Batched RTD takes at least 1 batch of at least 2 stimuli, not {batches} of {size}."
+        )
+    w, v = (each if isinstance(each, Filtration) else checked_distances(each) for each in (w, v))
+    check_same_stimuli(len(w), len(v))
+    if len(w) <= size:
+        return rtd(w, v)
+    rng = np.random.default_rng(seed)
+    draws = [np.sort(rng.permutation(len(w))[:size]) for _ in range(batches)]
+    return float(np.mean(thread_map(lambda draw: rtd(_among(w, draw), _among(v, draw)), draws)))
+
+
+def prepared(w: Distances, v: Distances, scaled: bool = True) -> tuple[Filtration, Filtration]:
+    """Both as filtrations, which must be over the same stimuli."""
+
     def prepare(given: Distances) -> Filtration:
         return given if isinstance(given, Filtration) else Filtration(given, scaled=scaled)
 
-    if not (isinstance(w, Filtration) and isinstance(v, Filtration)):
-        w, v = thread_map(prepare, [w, v])
-    if len(w) != len(v):
-        raise InputError(
-            f"Both matrices must be over the same stimuli, but they have {len(w)} and {len(v)}."
-        )
+    if isinstance(w, np.ndarray) and not isinstance(v, Filtration):
+        w, v = on_both(prepare, w, v, n_stimuli=math.isqrt(w.size))
+    w, v = prepare(w), prepare(v)
+    check_same_stimuli(len(w), len(v))
     return w, v
 
 
-def _first_cross_barcode(w: Filtration, v: Filtration) -> Barcode:
-    birth_edges, death_edges, by_w = paired_edges(w, v)
-    births = v.lengths(birth_edges)
-    deaths = np.where(by_w, w.lengths(death_edges), v.lengths(death_edges))
-    lasts = deaths.astype(np.float32) > births.astype(np.float32)
-    return Barcode(births[lasts], deaths[lasts], birth_edges[lasts], death_edges[lasts])
+def both_directions(w: Filtration, v: Filtration) -> tuple[Bars, Bars]:
+    """The bars of `w` against `v`, and of `v` against `w`."""
+    return on_both(lambda pair: cross_bars(*pair), (w, v), (v, w), n_stimuli=len(w))
+
+
+def on_both(function: Callable, first: Any, second: Any, n_stimuli: int) -> tuple[Any, Any]:
+    """`function` of each, on two threads where that pays."""
+    if n_stimuli < MIN_STIMULI_FOR_THREADS:
+        return function(first), function(second)
+    first, second = thread_map(function, [first, second])
+    return first, second
+
+
+def _among(distances: Any, stimuli: np.ndarray) -> Distances:
+    if isinstance(distances, Filtration):
+        return distances.take(stimuli)
+    return distances[np.ix_(stimuli, stimuli)]
+
+
+def check_same_stimuli(in_w: int, in_v: int) -> None:
+    """Refuse two sides with different numbers of stimuli."""
+    if in_w != in_v:
+        raise InputError(
+            f"Both sides must be over the same stimuli, but they have {in_w} and {in_v}."
+        )

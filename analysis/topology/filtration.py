@@ -5,46 +5,75 @@ import copy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lava_rsnn.foundation.compiling import inlined, kernel
+from lava_rsnn.foundation.compiling import kernel
 from lava_rsnn.foundation.errors import InputError, SilentError
 
 from ..distances.matrix import ROUNDING, checked_distances
-from .bitsets import NONE, empty_sets, first_common, insert_edge
+from .edges import length, sorted_edges
+from .quantiles import (
+    SAMPLE_SIZE,
+    SCALE_QUANTILE,
+    enclosing_radius,
+    scale_quantile,
+    sorted_sample,
+)
+from .skeleton import collect_skeleton
 
-SCALE_QUANTILE = 0.9
+MAX_SORTED_WHOLE = 100  # With so few stimuli, sorting every edge costs less than choosing some.
+STAGE_SHARES = (0.27, 0.45, 0.7)  # Of the edges: where each stage but the last one ends.
+SEARCHED_SHARE = 0.18  # Of the edges: the longest, among which the scale is sought.
 
 
 class Filtration:
     """The edges between stimuli from shortest to longest: checked, scaled and sorted.
 
     Every function that takes a distance matrix for RTD takes one of these, and then skips that
-    work. The matrix is not copied, so do not change it afterwards.
+    work. Several threads may use one at once. The matrix is not copied, so do not change it.
 
     Args:
         distances: A square matrix.
         scaled: Whether to divide by the 0.9 quantile, as RTD does.
 
     Attributes:
+        matrix: The distances, in double precision, in their first order even when `permuted`.
         scale: What the distances are divided by.
-        edges: One integer for each edge that can matter: its length in single precision, then its
-            two rows. Edges beyond the enclosing radius, where one stimulus reaches all, cannot.
-        skeleton: The positions in `edges` of those that no two shorter edges span: the relative
-            neighbourhood graph.
+        quantile: The two entries between which the scale lies, or `None` if not scaled.
         stimuli: The stimulus that each row of the matrix stands for.
+        rows: The row of each stimulus.
+        skeleton: The edges that no two shorter ones span, in the form and order of `edges`.
     """
 
     def __init__(self, distances: ArrayLike, *, scaled: bool = True) -> None:
-        self.matrix = checked_distances(distances)
-        self.stimuli = np.arange(len(self.matrix))
-        room = np.empty(len(self) * (len(self) - 1) // 2)
-        self.scale = _quantile(self.matrix, room) if scaled else 1.0
-        self.edges = _sorted_edges(self.matrix, self.scale, room.view(np.int64))
-        in_skeleton = np.zeros(len(self.edges), dtype=bool)
-        _mark_skeleton(self.edges, empty_sets(len(self), len(self)), in_skeleton)
-        self.skeleton = np.flatnonzero(in_skeleton)
+        self.matrix = matrix = checked_distances(distances)
+        self.stimuli = self.rows = np.arange(len(matrix), dtype=np.uint16)
+        room = _room(len(matrix))
+        floor, reaches = _rough_quantiles(matrix)
+        self.quantile = scale_quantile(matrix, floor, room) if scaled else None
+        self.scale = scale = self.quantile.value if self.quantile else 1.0
+        radius = enclosing_radius(matrix) * (1 + 2 * ROUNDING)
+        _check_scale(scale, radius, len(matrix))
+
+        self._reaches = [-1.0, *(reach for reach in reaches if reach < radius), radius]
+        self._stages: dict[int, np.ndarray] = {}  # Permuted copies share it.
+        short = self.edges(0, room)
+        long = matrix, scale, self._reaches[1], radius, 3 * ROUNDING * radius
+        self.skeleton = room[: collect_skeleton(short, long, room)].copy()
+        self.skeleton.sort()
 
     def __len__(self) -> int:
         return len(self.matrix)
+
+    def edges(self, stage: int, room: np.ndarray | None = None) -> np.ndarray:
+        """One stage of the edges in order, as `edges.py` packs them. It is sorted on first use.
+
+        Few sweeps pass the first stage. None passes the last, which ends at the radius within
+        which one stimulus has all the others. Threads that ask at once only repeat the work.
+        """
+        if stage not in self._stages:
+            after, reach = self._reaches[stage], self._reaches[stage + 1]
+            room = _room(len(self)) if room is None else room
+            self._stages[stage] = sorted_edges(self.matrix, self.scale, after, reach, room)
+        return self._stages[stage]
 
     def permuted(self, order: ArrayLike) -> "Filtration":
         """The filtration of `distances[order][:, order]`, without sorting again."""
@@ -52,91 +81,55 @@ class Filtration:
         if order.shape != (len(self),) or (np.sort(order) != np.arange(len(self))).any():
             raise InputError(f"A permutation holds each number from 0 to {len(self) - 1} once.")
         permuted = copy.copy(self)
-        permuted.stimuli = np.argsort(order)[self.stimuli]
+        permuted.stimuli = np.argsort(order).astype(np.uint16)[self.stimuli]
+        permuted.rows = np.argsort(permuted.stimuli).astype(np.uint16)
         return permuted
 
     def take(self, stimuli: ArrayLike) -> "Filtration":
         """The filtration of these stimuli alone, with a scale of its own."""
-        rows = np.argsort(self.stimuli)[np.asarray(stimuli)]
+        rows = self.rows[np.asarray(stimuli)]
         return Filtration(self.matrix[rows].take(rows, axis=1))
 
     def lengths(self, pairs: np.ndarray) -> np.ndarray:
-        """The scaled distance of each pair of stimuli, in double precision."""
-        a, b = np.argsort(self.stimuli)[pairs].T
+        """The scaled distance of each pair of stimuli, `(pairs, 2)`, in double precision."""
+        a, b = self.rows[pairs].T
         return np.abs(self.matrix[np.minimum(a, b), np.maximum(a, b)]) / self.scale
 
     def scaled_matrix(self) -> np.ndarray:
         """The square matrix that this filtration stands for."""
-        rows = np.argsort(self.stimuli)
-        upper = np.abs(np.triu(self.matrix, 1)) / self.scale
-        return (upper + upper.T)[np.ix_(rows, rows)]
+        scaled = np.empty(self.matrix.shape)
+        _fill_scaled(self.matrix, self.scale, self.rows, scaled)
+        return scaled
 
 
-@inlined
-def ends(edge: int) -> tuple[int, int]:
-    """The two rows that an entry of `Filtration.edges` joins."""
-    return edge >> 16 & 0xFFFF, edge & 0xFFFF
+def _room(n: int) -> np.ndarray:
+    """Space for every edge, which takes memory only as far as it is filled."""
+    return np.empty(n * (n - 1) // 2 + 1, dtype=np.int64)
 
 
-@inlined
-def length_rank(edge: int) -> int:
-    """An integer that orders the entries of `Filtration.edges` by length."""
-    return edge >> 32
+def _rough_quantiles(matrix: np.ndarray) -> tuple[float, list[float]]:
+    """A distance a little below the scale, and the distances up to which edges are sorted."""
+    if len(matrix) <= MAX_SORTED_WHOLE:
+        return -np.inf, []
+    sample = sorted_sample(matrix)
+    floor, *reaches = (
+        sample.item(int(share * SAMPLE_SIZE)) for share in (1 - SEARCHED_SHARE, *STAGE_SHARES)
+    )
+    return floor, reaches
 
 
-def _quantile(matrix: np.ndarray, triangle: np.ndarray) -> float:
-    """NumPy's quantile of the square matrix: n zeros, then each entry of a triangle twice."""
-    n = len(matrix)
-    position = SCALE_QUANTILE * (n * n - 1)
-    below, above = ((int(position) + step - n) // 2 for step in (0, 1))
-    scale = 0.0
-    if n > 1:
-        _copy_triangle(matrix, triangle)
-        triangle.partition(below)
-        scale = triangle[below] + position % 1 * (triangle[above:].min() - triangle[below])
+def _check_scale(scale: float, radius: float, n: int) -> None:
     if scale <= 0:
         raise SilentError(
             f"The layer is silent, or answers alike to nearly all of its {n} stimuli: "
             f"at least {SCALE_QUANTILE:.0%} of its distances are 0, so they cannot be scaled."
         )
-    return float(scale)
-
-
-def _sorted_edges(matrix: np.ndarray, scale: float, room: np.ndarray) -> np.ndarray:
-    """Plain integers sort several times faster than an `argsort` of the lengths."""
-    radius = matrix.max(axis=1).min() * (1 + 2 * ROUNDING)
     if radius and not 1e-30 < radius / scale < 1e30:
         raise InputError(f"Distances of {radius / scale:g} do not fit in single precision.")
-    edges = room[: _pack_edges(matrix, scale, radius, room)]
-    edges.sort()
-    return edges
 
 
 @kernel
-def _copy_triangle(matrix: np.ndarray, triangle: np.ndarray) -> None:
-    start = 0
-    for a in range(len(matrix)):
-        row, out = matrix[a, a + 1 :], triangle[start:]
-        for b in range(len(row)):
-            out[b] = row[b]
-        start += len(row)
-
-
-@kernel
-def _pack_edges(matrix: np.ndarray, scale: float, radius: float, edges: np.ndarray) -> int:
-    """The bits of a float that is not negative, read as an integer, order as the float does."""
-    count = 0
-    for a in range(len(matrix)):
-        for b in range(a + 1, len(matrix)):
-            length = np.float32(abs(matrix[a, b]) / scale)
-            edges[count] = np.int64(np.float32(length).view(np.int32)) << 32 | a << 16 | b
-            count += matrix[a, b] <= radius
-    return count
-
-
-@kernel
-def _mark_skeleton(edges: np.ndarray, graph: np.ndarray, in_skeleton: np.ndarray) -> None:
-    for position in range(len(edges)):
-        a, b = ends(edges[position])
-        in_skeleton[position] = first_common(graph, a, b) == NONE
-        insert_edge(graph, a, b)
+def _fill_scaled(matrix: np.ndarray, scale: float, rows: np.ndarray, scaled: np.ndarray) -> None:
+    for a in range(len(rows)):
+        for b in range(len(rows)):
+            scaled[a, b] = length(matrix, scale, rows[a], rows[b]) if a != b else 0.0

@@ -1,62 +1,86 @@
-"""The connected parts of an edge's lune, the stimuli joined to both its ends, by flood fill.
+"""An edge's lune, the stimuli joined to both its ends, and a flood through it.
 
-A `lune` is two sets: the stimuli that the flood has not reached, and those it has not spread from.
+Each stimulus of the lune gives a path between the ends, and neighbours in the lune give paths of
+the same class. So the class of a path is known once the flood has *reached* its stimulus. A path
+is *doubtful* if one of its edges is recorded. The others are zero, and start the flood.
+
+In `graph`, each stimulus is its own neighbour. A `lune` is a table of two sets.
 """
 
+from typing import Any
+
 import numpy as np
+from numba import uint64
 
 from lava_rsnn.foundation.compiling import inlined
 
-from .bitsets import first_common, lowest_bit, toggle
+from .bitsets import NONE, lowest_bit, n_blocks
+from .blocks import WORDS, load, occupied, store
 
-UNREACHED, UNVISITED = range(2)
+WHOLE, UNREACHED = range(2)
+
+
+@inlined
+def has_only_zero_paths(graph: np.ndarray, recorded: np.ndarray, a: int, b: int) -> bool:
+    """Whether the lune of ab has some path, and no doubtful one."""
+    any_path = 0
+    for block in range(n_blocks(graph)):
+        paths, doubtful = _paths(graph, recorded, a, b, block)
+        if occupied(doubtful):
+            return False
+        any_path |= occupied(paths)
+    return any_path != 0
 
 
 @inlined
 def open_lune(
     lune: np.ndarray, graph: np.ndarray, recorded: np.ndarray, a: int, b: int
-) -> tuple[bool, bool]:
-    """Start a flood of ab's lune from the paths known to be zero, which are as good as joined.
-
-    Returns whether there are such paths, and whether there are others.
-    """
-    zero = others = 0
-    for word in range(graph.shape[1]):
-        common, doubtful = graph[a, word] & graph[b, word], recorded[a, word] | recorded[b, word]
-        lune[UNREACHED, word], lune[UNVISITED, word] = common & doubtful, common
-        zero, others = zero | common & ~doubtful, others | common & doubtful
-    return zero != 0, others != 0
-
-
-@inlined
-def flood(lune: np.ndarray, graph: np.ndarray) -> bool:
-    """Spread from each stimulus reached. Returns whether some of the lune is out of reach."""
-    spreading = True
-    while spreading:
-        spreading = False
-        for word in range(graph.shape[1]):
-            frontier = lune[UNVISITED, word] & ~lune[UNREACHED, word]
-            lune[UNVISITED, word] ^= frontier
-            while frontier:
-                if not _remove_neighbours(lune, graph, word * 64 + lowest_bit(frontier)):
-                    return False
-                frontier, spreading = frontier & (frontier - 1), True
-    return True
+) -> tuple[bool, int]:
+    """Start a flood. Returns whether any path is zero, and an unreached stimulus or NONE."""
+    any_zero, word = 0, NONE
+    for block in range(n_blocks(graph)):
+        paths, doubtful = _paths(graph, recorded, a, b, block)
+        store(lune, WHOLE, block, paths)
+        store(lune, UNREACHED, block, doubtful)
+        any_zero |= occupied(paths - doubtful)
+        word = _occupied_word(doubtful, block, word)
+    return any_zero != 0, _unreached_in(lune, word)
 
 
 @inlined
-def next_part(lune: np.ndarray) -> int:
-    """Restart the flood from a stimulus that it missed, and return that stimulus."""
-    stimulus = first_common(lune, UNREACHED, UNREACHED)
-    toggle(lune, UNREACHED, stimulus)
-    return stimulus
+def borders_flood(lune: np.ndarray, graph: np.ndarray, stimulus: int) -> bool:
+    """Whether the flood has reached a neighbour of this stimulus."""
+    found = 0
+    for block in range(n_blocks(graph)):
+        reached = load(lune, WHOLE, block) - load(lune, UNREACHED, block)
+        found |= occupied(reached & load(graph, stimulus, block))
+    return found != 0
 
 
 @inlined
-def _remove_neighbours(lune: np.ndarray, graph: np.ndarray, stimulus: int) -> bool:
-    """Returns whether any stimulus is still unreached."""
-    left = 0
-    for word in range(graph.shape[1]):
-        lune[UNREACHED, word] &= ~graph[stimulus, word]
-        left |= lune[UNREACHED, word]
-    return left != 0
+def flood_from(lune: np.ndarray, graph: np.ndarray, stimulus: int) -> int:
+    """Reach a stimulus and its neighbours. Returns one that is still unreached, or NONE."""
+    word = NONE
+    for block in range(n_blocks(graph)):
+        unreached = load(lune, UNREACHED, block) - load(graph, stimulus, block)
+        store(lune, UNREACHED, block, unreached)
+        word = _occupied_word(unreached, block, word)
+    return _unreached_in(lune, word)
+
+
+@inlined
+def _paths(graph: np.ndarray, recorded: np.ndarray, a: int, b: int, block: int) -> tuple[Any, Any]:
+    """One block of the lune of ab, and its doubtful part."""
+    paths = load(graph, a, block) & load(graph, b, block)
+    return paths, paths & (load(recorded, a, block) | load(recorded, b, block))
+
+
+@inlined
+def _occupied_word(bits: Any, block: int, otherwise: int) -> int:
+    words = occupied(bits)
+    return block * WORDS + lowest_bit(words) if words else otherwise
+
+
+@inlined
+def _unreached_in(lune: np.ndarray, word: int) -> int:
+    return NONE if word == NONE else word * 64 + lowest_bit(lune[UNREACHED, uint64(word)])

@@ -2,19 +2,21 @@
 
 import numpy as np
 
-from lava_rsnn.foundation.compiling import inlined, kernel
+from lava_rsnn.foundation.compiling import compiled, inlined, kernel
 
-from .filtration import Filtration, ends
+from .edges import ends
+from .filtration import Filtration
 
 
 def spanning_length(*filtrations: Filtration) -> float:
     """The length of the minimum spanning tree of the least of these distances, by Kruskal."""
-    pairs = [f.stimuli[np.column_stack(ends.py_func(f.edges[f.skeleton]))] for f in filtrations]
+    pairs = [f.stimuli[np.column_stack(ends.py_func(f.skeleton))] for f in filtrations]
     lengths = np.concatenate([f.lengths(own) for f, own in zip(filtrations, pairs, strict=True)])
     order = np.argsort(lengths)
     return _kruskal(np.concatenate(pairs)[order], lengths[order], singletons(len(filtrations[0])))
 
 
+@compiled()
 def singletons(n_stimuli: int) -> np.ndarray:
     """The cluster of each stimulus, before any are joined."""
     return np.arange(n_stimuli, dtype=np.uint16)

@@ -57,7 +57,7 @@ def test_equals_ripser_on_nearly_equal_matrices(kind):
 
 
 def test_a_sweep_that_runs_out_of_room_starts_again(monkeypatch):
-    monkeypatch.setattr(sweep, "TERMS_PER_CELL", 0)
+    monkeypatch.setattr(sweep, "TERMS_PER_EDGE", 0)
     rng = np.random.default_rng(2)
     w, v = (squareform(KINDS["plane"](60, rng)) for _ in range(2))
     assert bars(cross_barcode(w, v)) == by_definition(w, v)
