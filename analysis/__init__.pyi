@@ -52,10 +52,13 @@ from .statistics.stimuli import rtd_interval as rtd_interval
 from .statistics.stimuli import rtd_matrix as rtd_matrix
 from .topology.barcode import Barcode as Barcode
 from .topology.diagrams import persistence_diagrams as persistence_diagrams
+from .topology.divergence import batched_rtd as batched_rtd
 from .topology.divergence import cross_barcode as cross_barcode
 from .topology.divergence import rtd as rtd
 from .topology.divergence import rtd_barcodes as rtd_barcodes
 from .topology.divergence import rtd_lite as rtd_lite
+from .topology.divergence import symmetric_rtd as symmetric_rtd
 from .topology.filtration import Filtration as Filtration
+from .topology.gradient import rtd_gradient as rtd_gradient
 from .traces.traces import Traces as Traces
 from .traces.wiring import Wiring as Wiring

@@ -12,6 +12,7 @@ from .loihi.network import LoihiNetwork as LoihiNetwork
 from .loihi.network import quantise as quantise
 from .loihi.network import read_loihi_network as read_loihi_network
 from .loihi.on_chip import on_chip_stdp as on_chip_stdp
+from .loss import rtd_loss as rtd_loss
 from .models.settings import Recipe as Recipe
 from .models.training import Trained as Trained
 from .models.training import train as train

@@ -6,7 +6,7 @@ from ripser import ripser
 from scipy.spatial.distance import pdist, squareform
 
 from lava_rsnn.analysis import Filtration, InputError, cross_barcode, persistence_diagrams
-from lava_rsnn.analysis.topology import sweep
+from lava_rsnn.analysis.topology import filtration, sweep
 
 
 def on_sphere(n, dimension, rng):
@@ -54,6 +54,41 @@ def test_equals_ripser_on_nearly_equal_matrices(kind):
     lengths = KINDS[kind](140, rng)
     w, v = squareform(lengths), squareform(lengths * rng.choice([0.7, 1, 1, 1.3], len(lengths)))
     assert bars(cross_barcode(w, v)) == by_definition(w, v)
+
+
+@pytest.mark.parametrize("shares", [(0.01, 0.05, 0.2), (0.27, 0.45, 0.7)])
+@pytest.mark.parametrize("kind", KINDS)
+def test_equals_ripser_wherever_the_stages_of_sorting_end(kind, shares, monkeypatch):
+    monkeypatch.setattr(filtration, "MAX_SORTED_WHOLE", 0)
+    monkeypatch.setattr(filtration, "STAGE_SHARES", shares)
+    rng = np.random.default_rng(4)
+    for other, n in itertools.product(KINDS, (2, 7, 35)):
+        w, v = (squareform(KINDS[each](n, rng)) for each in (kind, other))
+        assert bars(cross_barcode(w, v)) == by_definition(w, v)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_stimuli_far_from_all_others_change_nothing_where_rows_span_several_blocks(kind):
+    rng = np.random.default_rng(5)
+    small = [squareform(KINDS[kind](40, rng)) for _ in range(2)]
+    places = np.ix_(*[rng.permutation(1100)[:40]] * 2)
+    w, v = [1e6 * (1 - np.eye(1100)) for _ in range(2)]
+    w[places], v[places] = small
+    assert bars(cross_barcode(w, v)) == by_definition(*small)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_skeleton_is_the_edges_that_no_two_earlier_ones_span(kind):
+    """Rounding below the diagonal, where entries do not count, must not matter."""
+    n, rng = 130, np.random.default_rng(6)
+    lengths = KINDS[kind](n, rng)
+    w = squareform(lengths)
+    noise = np.tril(rng.uniform(-9e-6, 9e-6, w.shape), -1) * w.max(axis=1).min()
+    turn = squareform(lengths.astype(np.float32).argsort(kind="stable").argsort())
+    spanned = np.maximum(turn[:, None], turn[None]).min(axis=2) < turn
+    skeleton = Filtration(w + noise, scaled=False).skeleton
+    found = sorted(np.c_[skeleton >> 16 & 0xFFFF, skeleton & 0xFFFF].tolist())
+    assert found == np.argwhere(np.triu(~spanned, 1)).tolist()
 
 
 def test_a_sweep_that_runs_out_of_room_starts_again(monkeypatch):

@@ -1,16 +1,40 @@
+import doctest
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
+from ripser import ripser
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import kendalltau
 
-from lava_rsnn.analysis import Filtration, InputError, rtd, rtd_barcodes, rtd_lite, thread_map
+from lava_rsnn.analysis import (
+    Filtration,
+    InputError,
+    batched_rtd,
+    rtd,
+    rtd_barcodes,
+    rtd_lite,
+    symmetric_rtd,
+    thread_map,
+)
+from lava_rsnn.analysis.topology import divergence, filtration
 
 
 def clouds(n, dimension):
     """As in the notebooks of RTD's authors, which use NumPy's old generator."""
     points = np.random.RandomState(7).rand(2, n, dimension)
     return [squareform(pdist(cloud)) for cloud in points]
+
+
+def scaled(*matrices):
+    return [each / np.quantile(each, 0.9) for each in matrices]
+
+
+def ripser_length(w, v):
+    doubled = np.block([[0 * w, w], [w, np.minimum(w, v)]])
+    return np.diff(ripser(doubled, distance_matrix=True)["dgms"][1]).sum()
 
 
 @pytest.mark.parametrize(
@@ -47,10 +71,64 @@ def test_a_matrix_does_not_diverge_from_a_multiple_of_itself(factor):
     assert rtd_lite(w, factor * w) == pytest.approx(0, abs=1e-12)
 
 
-@pytest.mark.parametrize("n", [2, 3, 4, 7, 11, 50, 101])
+@pytest.mark.parametrize("n", [2, 3, 4, 7, 11, 50, 101, 300])
 def test_the_scale_is_the_quantile_of_the_whole_matrix(n):
     w, _ = clouds(n, 3)
     assert Filtration(w).scale == pytest.approx(np.quantile(w, 0.9), rel=1e-12)
+
+
+def test_the_scale_is_exact_when_the_sample_misleads(monkeypatch):
+    monkeypatch.setattr(filtration, "SEARCHED_SHARE", 0.02)
+    w, _ = clouds(150, 3)
+    assert Filtration(w).scale == pytest.approx(np.quantile(w, 0.9), rel=1e-12)
+
+
+@pytest.mark.parametrize("rounding", [None, 1])
+@pytest.mark.parametrize(("n", "dimension"), [(5, 2), (40, 2), (110, 12)])
+def test_symmetric_rtd_equals_ripser_on_the_larger_and_smaller_distances(n, dimension, rounding):
+    w, v = (each.round(rounding or 15) for each in clouds(n, dimension))
+    expected = ripser_length(np.maximum(*scaled(w, v)), np.minimum(*scaled(w, v)))
+    assert symmetric_rtd(w, v) == symmetric_rtd(v, w) == pytest.approx(expected, abs=1e-5)
+    order = np.random.default_rng(n).permutation(n)
+    prepared = Filtration(v[order][:, order]).permuted(order.argsort())
+    assert symmetric_rtd(w, prepared) == pytest.approx(expected, abs=1e-5)
+    assert symmetric_rtd(w, 3 * w) == 0
+
+
+def test_batched_rtd_is_the_mean_of_ripser_over_subsamples_each_with_its_own_scale():
+    (w, v), rng, lengths = clouds(90, 4), np.random.default_rng(3), []
+    for _ in range(4):
+        draw = np.ix_(*[rng.permutation(90)[:30]] * 2)
+        pair = scaled(w[draw], v[draw])
+        lengths += [ripser_length(*pair), ripser_length(*pair[::-1])]
+    for first, second in [(w, v), (Filtration(w), v.tolist())]:
+        value = batched_rtd(first, second, batches=4, size=30, seed=3)
+        assert value == pytest.approx(np.mean(lengths), abs=1e-5)
+
+
+def test_a_batch_larger_than_the_stimuli_is_all_of_them():
+    assert batched_rtd(*clouds(50, 3)) == rtd(*clouds(50, 3))
+
+
+@pytest.mark.parametrize("options", [{"batches": 0}, {"size": 1}])
+def test_empty_batches_are_refused(options):
+    with pytest.raises(InputError, match="at least 1 batch of at least 2"):
+        batched_rtd(*clouds(5, 2), **options)
+
+
+def test_threads_share_a_filtration_while_it_sorts_further_edges():
+    angle = np.random.default_rng(0).uniform(0, 2 * np.pi, (250, 1))
+    ring, line = (squareform(pdist(x)) for x in (np.c_[np.cos(angle), np.sin(angle)], angle))
+    w, v = pickle.loads(pickle.dumps((Filtration(ring), Filtration(line))))
+    with ThreadPoolExecutor(8) as pool:
+        values = set(pool.map(lambda _: rtd(w, v.permuted(np.arange(250))), range(32)))
+    assert values == {rtd(ring, line)}
+    assert len(v._stages) > 1
+
+
+def test_the_docstring_example_holds():
+    failed, tried = doctest.testmod(divergence)
+    assert (failed, tried > 0) == (0, True)
 
 
 def test_a_prepared_matrix_can_be_permuted_twice_and_then_subsampled():
@@ -86,9 +164,22 @@ def test_a_nearly_silent_layer_is_called_silent():
         rtd(w, squareform(pdist(np.c_[np.arange(50) == 0])))
 
 
-def test_different_numbers_of_stimuli_are_refused():
+@pytest.mark.parametrize("function", [rtd, symmetric_rtd, batched_rtd])
+def test_different_numbers_of_stimuli_are_refused(function):
     with pytest.raises(InputError, match="5 and 6"):
-        rtd(clouds(5, 2)[0], clouds(6, 2)[0])
+        function(clouds(5, 2)[0], clouds(6, 2)[0])
+
+
+@pytest.mark.parametrize("n", [3, 8, 13])
+@pytest.mark.parametrize("flaw", [np.nan, np.inf, -1.0, 7.0])
+def test_a_flaw_is_found_wherever_it_is(n, flaw):
+    """All but the 7, which is only a flaw on the diagonal or on one side of it, are mirrored."""
+    v, _ = clouds(n, 2)
+    for row, column in np.ndindex(n, n):
+        w = v.copy()
+        w[column, row], w[row, column] = v[row, column] if flaw == 7 else flaw, flaw
+        with pytest.raises(InputError, match="entry"):
+            rtd(w, v)
 
 
 @pytest.mark.parametrize("order", [[0, 1], [0, 1, 1], [1, 2, 3]])
