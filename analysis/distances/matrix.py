@@ -92,12 +92,13 @@ def _is_flawless(bits: np.ndarray) -> bool:
     n = len(bits)
     largest = flaws = np.uint64(0)
     for band in range(0, n, 8):
-        for row in range(band, min(band + 8, n)):
+        stop = min(band + 8, n)
+        for row in range(band, stop):  # Whole rows come first, so the mirrors are in the cache.
             flaws |= bits[row, row]
-            for column in range(np.uint64(band), np.uint64(n)):
+            for column in range(n):
                 largest = max(largest, bits[row, column])
-        first = np.uint64(max(min(band, n - 8), 0))
-        for column in range(first, np.uint64(n)):
+        first = np.uint64(max(stop - 8, 0))
+        for column in range(stop):
             for step in range(8):
                 near = min(first + np.uint64(step), np.uint64(n - 1))
                 flaws |= bits[near, column] ^ bits[column, near]
