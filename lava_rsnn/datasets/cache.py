@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
+from threadpoolctl import threadpool_limits
 
 from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.fingerprints import code_fingerprint, fingerprint, folder_fingerprint
@@ -82,7 +83,7 @@ def _write(source: Source, root: Path, track: Track) -> Path:
     with writing(root):
         root.mkdir(parents=True, exist_ok=True)
         temporary = TemporaryDirectory(prefix=".", dir=root)
-    with temporary:
+    with temporary, threadpool_limits(1):  # Threads only slow the small products of a recording.
         draft = Path(temporary.name) / "draft"
         n_spikes, rows = 0, []
         _append(draft / "offsets", np.zeros(1, np.int64))

@@ -33,7 +33,10 @@ def shd_source(settings: DataSettings) -> Source:
         for path in files
         for i, spikes in enumerate(_shd_trials(path, len(labels[path]), binning))
     )
-    defaults = {"augmentation": SOUND, "hold_out": "groups" if speakers[files[0]][0] else None}
+    defaults = {
+        "augmentation": SOUND,
+        "hold_out": "groups" if len(set(speakers[files[0]])) > 2 else None,
+    }
     return Source(recordings, sum(map(len, labels.values())), binning.sensor, files, defaults)
 
 

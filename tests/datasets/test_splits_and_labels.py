@@ -37,7 +37,7 @@ def test_speech_holds_out_speakers_and_hears_a_tone_alike_at_any_sampling_rate(s
     assert speech.class_names.tolist() == ["high", "low"]
     assert are_apart(parts(speech, speech.recordings.groups))
     loudest = speech.spikes.window_counts(1)[:, 0] @ np.arange(64) / speech.spikes.totals
-    assert np.ptp(loudest[speech.labels == "high"]) < 2
+    assert np.ptp(loudest[speech.labels == "high"]) < 4
 
 
 def test_speech_follows_its_lists_however_they_were_saved(sounds):

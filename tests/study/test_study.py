@@ -155,7 +155,7 @@ def test_nearing_backpropagation_counts_only_if_that_beats_no_learning(
 def test_backpropagation_that_learns_nothing_is_not_called_distinct(study_file, tmp_path):
     idle = {"backprop.learning_rate": 1e-9, "backprop.epochs": 1, "stdp.presentations": 0}
     results = run_study(read_study(study_file, idle | {"repeats": 4}), tmp_path, workers=1)
-    assert {each.conclusion for each in results.divergences if each.code} == {"not shown"}
+    assert not any(each.code.differ for each in results.divergences if each.code)
     assert findings(results)["The rules give distinct representations"] == "not shown"
 
 

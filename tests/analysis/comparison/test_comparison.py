@@ -13,7 +13,6 @@ from lava_rsnn.analysis import (
     five_layers,
     rtd,
     van_rossum_distances,
-    wasserstein_distances,
 )
 
 N = 48
@@ -97,8 +96,8 @@ def test_sources_that_do_not_correspond_are_refused(sources, message):
     [
         ({"layer": "L6"}, "should be 'L1'"),
         ({"layer": "L3"}, "source 1, layer L3: It has no graph"),
-        ({"distance": "cosine"}, "should be 'van-rossum'"),
-        ({"tau_ms": 5}, "Only van-rossum"),
+        ({"distance": "nope"}, "should be 'van-rossum'"),
+        ({"tau_ms": 5, "distance": "state"}, "Only van-rossum"),
         ({"permutations": -1}, "`(seed|permutations|subsamples)` cannot be"),
         ({"permutations": 18}, "cannot reach 0.05"),
         ({"ensemble_size": 2}, "at least 3 spike files"),
@@ -129,7 +128,7 @@ def test_a_distance_matrix_stands_in_for_spikes():
 
 def test_many_stimuli_are_sampled_alike_in_every_source():
     a, b = network(1), network(2)
-    result = compare([a, wasserstein_distances(b)], max_stimuli=20, **QUICK)
+    result = compare([a, van_rossum_distances(b)], max_stimuli=20, **QUICK)
     sample = result.stimuli.ids.astype(int)
     assert (len(sample), result.n_shared) == (20, N)
     assert result.rtd[0, 1] == pytest.approx(rtd_of(a.select(sample), b.select(sample)))

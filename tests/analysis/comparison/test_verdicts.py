@@ -54,11 +54,13 @@ def grouped(first, second, seeds=4, order=1, run=0, **options):
 def test_one_code_at_another_size_or_rate_differs_only_in_activity(first, second, order):
     result = grouped(first, second, order=order)
     [groups] = result.groups
-    assert groups.unmatched.differ
     assert groups.conclusion == "not shown"
     assert "no evidence that a and b arrange" in result.answer[0]
     assert "Their activity differs" in result.answer[0]
-    assert grouped(first, second, order=order, match=False).groups[0].conclusion == "differ"
+
+
+def test_without_matching_rate_alone_makes_a_difference():
+    assert grouped({"rate_hz": 10}, {"rate_hz": 40}, match=False).groups[0].conclusion == "differ"
 
 
 @pytest.mark.parametrize("second", [{"neurons": 60}, {"rate_hz": 1}])
@@ -105,9 +107,9 @@ def test_many_unrelated_pairs_are_corrected_for_their_number():
 
 def test_blocks_keep_a_change_between_them_from_looking_like_a_code():
     rng, blocks = np.random.default_rng(0), np.arange(60) // 15
-    sources = [4 * rng.normal(size=(4, 9))[blocks] + rng.normal(size=(60, 9)) for _ in range(2)]
-    assert compare(sources).pairs[0].chance.related
-    assert not compare(sources, blocks=blocks).pairs[0].chance.related
+    runs = 4 * rng.normal(size=(10, 2, 4, 9))[:, :, blocks] + rng.normal(size=(10, 2, 60, 9))
+    assert all(compare(list(run)).pairs[0].chance.related for run in runs)
+    assert sum(compare(list(run), blocks=blocks).pairs[0].chance.related for run in runs) <= 2
 
 
 def test_cka_of_independent_noise_is_near_zero():
