@@ -46,9 +46,9 @@ def insert_edge(graph: np.ndarray, a: int, b: int) -> None:
 
 
 @inlined
-def remove_edge(graph: np.ndarray, a: int, b: int) -> None:
-    graph[uint64(a), word_of(b)] &= ~(1 << (b & 63))
-    graph[uint64(b), word_of(a)] &= ~(1 << (a & 63))
+def toggle_edge(graph: np.ndarray, a: int, b: int) -> None:
+    graph[uint64(a), word_of(b)] ^= 1 << (b & 63)
+    graph[uint64(b), word_of(a)] ^= 1 << (a & 63)
 
 
 @inlined

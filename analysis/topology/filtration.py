@@ -92,8 +92,9 @@ class Filtration:
 
     def lengths(self, pairs: np.ndarray) -> np.ndarray:
         """The scaled distance of each pair of stimuli, `(pairs, 2)`, in double precision."""
-        a, b = self.rows[pairs].T
-        return np.abs(self.matrix[np.minimum(a, b), np.maximum(a, b)]) / self.scale
+        lengths = np.empty(len(pairs))
+        _fill_lengths(self.matrix, self.scale, *self.rows[pairs].T, lengths)
+        return lengths
 
     def scaled_matrix(self) -> np.ndarray:
         """The square matrix that this filtration stands for."""
@@ -126,6 +127,14 @@ def _check_scale(scale: float, radius: float, n: int) -> None:
         )
     if radius and not 1e-30 < radius / scale < 1e30:
         raise InputError(f"Distances of {radius / scale:g} do not fit in single precision.")
+
+
+@kernel
+def _fill_lengths(
+    matrix: np.ndarray, scale: float, a: np.ndarray, b: np.ndarray, lengths: np.ndarray
+) -> None:
+    for pair in range(len(lengths)):
+        lengths[pair] = length(matrix, scale, a[pair], b[pair])
 
 
 @kernel

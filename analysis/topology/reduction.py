@@ -13,7 +13,7 @@ from numba import int64, uint64
 
 from lava_rsnn.foundation.compiling import compiled, inlined
 
-from .bitsets import NONE, contains, empty_sets, highest_bit, insert_edge, remove_edge, word_of
+from .bitsets import NONE, contains, empty_sets, highest_bit, toggle_edge, word_of
 from .edges import ends, pair_of
 
 ZERO = 0  # The cell of the zero class.
@@ -29,7 +29,8 @@ class Classes(NamedTuple):
     """The working memory of one cross-barcode."""
 
     recorded: np.ndarray  # The graph of the edges whose class may be non-zero,
-    edge_cells: np.ndarray  # and their cells, as a triangle.
+    edge_cells: np.ndarray  # their cells, as a triangle,
+    degree: np.ndarray  # and how many of them each stimulus has.
     cells: np.ndarray
     terms: np.ndarray
     column: np.ndarray  # The set of cells in the relation being reduced,
@@ -44,6 +45,7 @@ def empty_classes(n_stimuli: int, max_generators: int, max_terms: int) -> Classe
     classes = Classes(
         recorded=empty_sets(n_stimuli, n_stimuli),
         edge_cells=np.empty(n_stimuli * (n_stimuli + 1) // 2, dtype=np.uint32),
+        degree=np.zeros(n_stimuli, dtype=np.int32),
         cells=np.empty((max_cells, 4), dtype=np.uint32),
         terms=np.empty(max_terms, dtype=np.uint32),
         column=empty_sets(1, max_cells),
@@ -81,9 +83,10 @@ def record_path(classes: Classes, a: int, via: int, b: int) -> None:
 
 @inlined
 def forget(classes: Classes, a: int, b: int) -> None:
-    """Note that the class of the recorded edge ab is zero."""
-    classes.cells[classes.edge_cells[_place(a, b)], SAME_AS] = ZERO
-    remove_edge(classes.recorded, a, b)
+    """Note that the class of the edge ab is zero."""
+    if contains(classes.recorded, a, b):
+        classes.cells[classes.edge_cells[_place(a, b)], SAME_AS] = ZERO
+        _change_record(classes, a, b, -1)
 
 
 @inlined
@@ -109,12 +112,13 @@ def reduce_relation(classes: Classes) -> int:
     if killed == NONE:
         return NONE
     _define(classes, killed, start)
+    birth = int64(cells[killed, BIRTH])
     if tally[N_TERMS] == start:
         cells[killed, SAME_AS] = ZERO
-        remove_edge(classes.recorded, *ends(int64(cells[killed, BIRTH])))
+        forget(classes, *ends(birth))
     elif tally[N_TERMS] == start + 1:
         cells[killed, SAME_AS] = classes.terms[start]
-    return int64(cells[killed, BIRTH])
+    return birth
 
 
 @inlined
@@ -133,7 +137,14 @@ def _place(a: int, b: int) -> np.uint64:
 @inlined
 def _record(classes: Classes, a: int, b: int, cell: int) -> None:
     classes.edge_cells[_place(a, b)] = cell
-    insert_edge(classes.recorded, a, b)
+    _change_record(classes, a, b, +1)
+
+
+@inlined
+def _change_record(classes: Classes, a: int, b: int, change: int) -> None:
+    toggle_edge(classes.recorded, a, b)
+    classes.degree[uint64(a)] += change
+    classes.degree[uint64(b)] += change
 
 
 @inlined

@@ -167,9 +167,10 @@ def _meet_batch(sweep: Sweep, classes: Classes, size: int) -> None:
 def _pass_plain_edges(sweep: Sweep, classes: Classes, start: int, stop: int) -> int:
     """Most edges are zero and bring no relation. Insert those, and return where another is."""
     graph, clusters, any_loop = sweep.graph, sweep.a_clusters, sweep.tally[LOOPS] != 0
+    short_rows = n_blocks(graph) <= 2  # Reading those costs less than guessing whether to.
     for place in range(start, stop):
         a, b = ends(sweep.batch[uint64(place)])
-        if any_loop:
+        if any_loop and (short_rows or classes.degree[a] | classes.degree[b]):
             if not has_only_zero_paths(graph, classes.recorded, a, b):
                 return place
         elif clusters[a] != clusters[b] or not overlap(graph, a, b):

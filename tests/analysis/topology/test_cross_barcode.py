@@ -70,11 +70,12 @@ def test_equals_ripser_wherever_the_stages_of_sorting_end(kind, shares, monkeypa
 @pytest.mark.parametrize("kind", KINDS)
 def test_stimuli_far_from_all_others_change_nothing_where_rows_span_several_blocks(kind):
     rng = np.random.default_rng(5)
-    small = [squareform(KINDS[kind](40, rng)) for _ in range(2)]
-    places = np.ix_(*[rng.permutation(1100)[:40]] * 2)
+    lengths = KINDS[kind](70, rng)
+    places = np.ix_(*[rng.permutation(1100)[:70]] * 2)
     w, v = [1e6 * (1 - np.eye(1100)) for _ in range(2)]
-    w[places], v[places] = small
-    assert bars(cross_barcode(w, v)) == by_definition(*small)
+    for other in (KINDS[kind](70, rng), lengths * rng.uniform(0.7, 1.3, len(lengths))):
+        w[places], v[places] = small = squareform(lengths), squareform(other)
+        assert bars(cross_barcode(w, v)) == by_definition(*small)
 
 
 @pytest.mark.parametrize("kind", KINDS)
