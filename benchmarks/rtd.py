@@ -1,17 +1,23 @@
-"""Exact RTD, from two raw matrices to the value, beside ripser and giotto-ph."""
+"""Exact RTD, from two raw matrices to the value, beside RedZeD, with one thread each."""
 
 from functools import cache, partial
+from unittest.mock import patch
 
 import numpy as np
+import torch
 from scipy.spatial.distance import pdist, squareform
 
-from lava_rsnn import load_dataset, train
+from lava_rsnn import load_dataset, rtd_loss, train
 from lava_rsnn.analysis import DISTANCES, rtd
+from lava_rsnn.analysis.topology import divergence
 
 from .harness import Comparison, call_isolated, measure
-from .peers.persistence import load_giotto, load_ripser, measure_rtd
+from .peers.persistence import measure_redzed, measure_ripser
 
-GIOTTO = ["giotto-ph", "scikit-learn<1.6"]
+PEERS = {
+    "RedZeD": partial(call_isolated, ["redzed-tda"], measure_redzed),
+    "ripser": measure_ripser,
+}
 
 
 def euclidean(*clouds):
@@ -69,47 +75,59 @@ def real_traces(distance, n, rng):
     return [DISTANCES[distance](traces.select(trials=trials)) for traces in bottlenecks()]
 
 
-INPUTS = {
-    "uniform 2-D": plane,
-    "Gaussian 64-D": gaussian,
-    "64-D and a noisy copy": noisy_copy,
-    "10 clusters": clusters,
-    "ring and line": ring_and_line,
-    "random matrices": random_matrices,
-    "spike counts, many ties": spike_counts,
-    "only 8 distinct values": eight_levels,
-    "real traces, Wasserstein": partial(real_traces, "wasserstein"),
-    "real traces, state": partial(real_traces, "state"),
-}
-# At N = 2,000 the peers need minutes for some of these. Each is stopped after so many seconds.
-LARGE = {
-    "uniform 2-D": 12,
-    "Gaussian 64-D": 12,
-    "spike counts, many ties": 12,
-    "real traces, Wasserstein": 60,
-}
+KINDS = (
+    plane,
+    gaussian,
+    noisy_copy,
+    clusters,
+    ring_and_line,
+    random_matrices,
+    spike_counts,
+    eight_levels,
+)
 
 
 def comparisons(quick):
+    for n in (64, 256) if quick else (64, 256, 500, 1000):
+        # A CPU learns the branches of a small input that is repeated, so those get several draws.
+        yield beside("RedZeD", f"mean of {len(KINDS)} kinds of input", n, KINDS * max(512 // n, 1))
+    yield loss_beside_rtd(256)
     if quick:
-        yield from beside_peers("Gaussian 64-D", 500)
         return
-    for name in INPUTS:
-        yield from beside_peers(name, 500)
-    for name, limit_seconds in LARGE.items():
-        yield from beside_peers(name, 2000, limit_seconds)
-    for name in ("uniform 2-D", "Gaussian 64-D"):
-        ours = measure(rtd, *INPUTS[name](10_000, np.random.default_rng(0)))
-        yield Comparison(f"{name}, N = 10,000, with 1,600 MB of input", ours)
+    yield beside("RedZeD", "spike counts, the worst of those kinds", 1000, [spike_counts])
+    yield beside("RedZeD", "Gaussian 64-D", 2000, [gaussian])
+    yield beside("RedZeD", "real traces, state", 500, [partial(real_traces, "state")])
+    yield beside("RedZeD", "real traces, Wasserstein", 1797, [partial(real_traces, "wasserstein")])
+    yield beside("ripser", "Gaussian 64-D", 500, [gaussian])
+    ours = on_one_thread(rtd, [gaussian(10_000, np.random.default_rng(0))])
+    yield Comparison("Gaussian 64-D, N = 10,000, with 1,600 MB of input", ours)
 
 
-def beside_peers(name, n, limit_seconds=60):
-    w, v = INPUTS[name](n, np.random.default_rng(0))
-    ours = measure(rtd, w, v, warm_up=True)
-    peers = {
-        "ripser": measure_rtd(load_ripser, w, v, limit_seconds),
-        "giotto-ph": call_isolated(GIOTTO, measure_rtd, load_giotto, w, v, limit_seconds),
-    }
-    for peer, theirs in peers.items():
-        agree = np.isclose(ours.result, theirs.result) if theirs.finished else None
-        yield Comparison(f"{name}, N = {len(w):,}", ours, peer, theirs, agree)
+def beside(peer, name, n, kinds):
+    rng = np.random.default_rng(0)
+    pairs = [kind(n, rng) for kind in kinds]
+    ours, theirs = on_one_thread(rtd, pairs), PEERS[peer](pairs)
+    agree = np.allclose(ours.result, theirs.result, atol=1e-4)
+    return Comparison(f"{name}, N = {n:,}", ours, peer, theirs, agree)
+
+
+def loss_beside_rtd(n):
+    """The loss also computes the distances, which `rtd` is given."""
+
+    def step(a, b):
+        loss = rtd_loss(*(torch.from_numpy(each).requires_grad_() for each in (a, b)))
+        loss.backward()
+        return loss.item()
+
+    batches = np.random.default_rng(0).standard_normal((4, 2, n, 64), dtype=np.float32)
+    ours = on_one_thread(step, batches)
+    theirs = on_one_thread(rtd, [euclidean(*batch) for batch in batches])
+    case = f"`rtd_loss` forwards and backwards, 64 features, N = {n}"
+    return Comparison(case, ours, "our `rtd`", theirs, np.allclose(ours.result, theirs.result))
+
+
+def on_one_thread(function, pairs):
+    """The mean time for a pair, and the result of each."""
+    with patch.object(divergence, "MIN_STIMULI_FOR_THREADS", np.inf):
+        measured = measure(lambda: [function(*pair) for pair in pairs], warm_up=True)
+    return measured.times(1 / len(pairs))
