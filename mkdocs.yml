@@ -22,6 +22,7 @@ nav:
   - index.md
   - method.md
   - distances.md
+  - loss.md
   - studies.md
   - settings.md
   - compare.md
