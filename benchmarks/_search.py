@@ -16,39 +16,36 @@ import optuna
 from lava_rsnn import Dataset, Recipe, load_dataset, train
 
 MODELS = ("frozen", "hrsnn", "mrsnn", "bprsnn")
-TRIALS, FINALISTS, FRESH_SEEDS = 60, 3, (1000, 1001)
+TRIALS, FINALISTS, FRESH_SEEDS = 40, 3, (1000, 1001)
 DATA_SETTINGS = {"speech": {}, "nmnist": {"test_share": 0.2, "validation_share": 0.25}}
-SEARCH_EPOCHS = 20
+FIXED = {"network.recurrent_share": 0.05, "backprop.epochs": 30, "backprop.patience": 6}
 
 # Each setting's first guess, and the range that is searched on a logarithmic scale.
 NETWORK_SPACE = {
-    "network.tau_membrane_ms.mean": (15, 4, 50),
-    "network.tau_synapse_ms.mean": (16, 4, 50),
-    "network.input_share": (0.3, 0.05, 0.6),
-    "network.recurrent_share": (0.05, 0.03, 0.12),
-    "network.reach": (0.3, 0.08, 2),
-    "network.currents.input": (2, 1.2, 8),
-    "network.currents.e_to_e": (0.05, 0.03, 1),
-    "network.target_rate_hz": (16, 6, 24),
-    "inhibition": (0.1, 0.05, 2),
-    "lateral": (3, 0.5, 10),
-    "group_size": (20, 4, 40),
-    "longest_delay_ms": (96, 24, 200),
+    "network.tau_membrane_ms.mean": (15, 8, 30),
+    "network.tau_synapse_ms.mean": (16, 8, 30),
+    "network.input_share": (0.3, 0.15, 0.5),
+    "network.reach": (0.3, 0.15, 0.6),
+    "network.delay_span": (0.2, 0.12, 0.35),
+    "network.currents.e_to_e": (0.05, 0.03, 0.2),
+    "network.target_rate_hz": (16, 10, 24),
+    "lateral": (3, 1.5, 6),
+    "group_size": (20, 10, 40),
 }
 STDP_SPACE = {
-    "network.initial_weight": (0.11, 0.03, 0.4),
-    "stdp.tau_plus_ms.mean": (12, 2, 60),
-    "stdp.tau_minus_ms.mean": (8, 2, 60),
-    "stdp.eta_plus.mean": (0.0033, 0.0002, 0.03),
-    "depression": (0.2, 0.03, 3),
+    "network.initial_weight": (0.11, 0.05, 0.3),
+    "stdp.tau_plus_ms.mean": (12, 4, 30),
+    "stdp.tau_minus_ms.mean": (8, 4, 30),
+    "stdp.eta_plus.mean": (0.0033, 0.0005, 0.01),
+    "depression": (0.2, 0.05, 2),
 }
 BACKPROP_SPACE = {
-    "backprop.learning_rate": (0.1, 0.03, 0.6),
-    "backprop.readout_learning_rate": (0.003, 0.001, 0.02),
-    "backprop.surrogate_width": (0.6, 0.2, 1.5),
-    "backprop.recurrent_gradient": (0.3, 0.03, 1),
-    "backprop.rate_penalty": (0.03, 0.003, 0.5),
-    "backprop.dropout": (0.15, 0.03, 0.5),
+    "backprop.learning_rate": (0.1, 0.04, 0.2),
+    "backprop.readout_learning_rate": (0.003, 0.001, 0.008),
+    "backprop.surrogate_width": (0.7, 0.3, 1.5),
+    "backprop.recurrent_gradient": (0.3, 0.1, 1),
+    "backprop.rate_penalty": (0.03, 0.005, 0.3),
+    "backprop.dropout": (0.2, 0.05, 0.4),
 }
 RULE_SPACES = {"frozen": {}, "hrsnn": STDP_SPACE, "mrsnn": STDP_SPACE, "bprsnn": BACKPROP_SPACE}
 
@@ -58,12 +55,8 @@ def settings_of(values: dict[str, float]) -> dict[str, object]:
     point = {name: float(f"{value:.2g}") for name, value in values.items()}
     settings: dict[str, object] = {name: value for name, value in point.items() if "." in name}
     settings |= {
-        "network.currents.i_to_e": -point["inhibition"],
         "network.currents.lateral": -point["lateral"],
         "network.group_size": round(point["group_size"]),
-        "network.input_delays_ms": [
-            4 * round(point["longest_delay_ms"] / 16) * k for k in range(5)
-        ],
     }
     if "depression" in point:
         eta_minus = point["depression"] * point["stdp.eta_plus.mean"]
@@ -72,7 +65,7 @@ def settings_of(values: dict[str, float]) -> dict[str, object]:
 
 
 def score(model: str, dataset: Dataset, values: dict[str, float], seeds: tuple[int, ...]) -> float:
-    recipe = Recipe().changed(settings_of(values) | {"backprop.epochs": SEARCH_EPOCHS})
+    recipe = Recipe().changed(settings_of(values) | FIXED)
     return float(np.mean([train(model, dataset, recipe, s).fit.validation_accuracy for s in seeds]))
 
 
@@ -108,7 +101,7 @@ def search(model: str, dataset: Dataset, out: Path) -> dict[str, float]:
 def main(name: str, data: str, folder: str) -> None:
     dataset, out = load_dataset(name, path=data, **DATA_SETTINGS[name]), Path(folder)
     out.mkdir(parents=True, exist_ok=True)
-    best = {model: search(model, dataset, out) for model in MODELS}
+    best = {model: search(model, dataset, out) for model in reversed(MODELS)}
     for winner in MODELS:
         network = {setting: best[winner][setting] for setting in NETWORK_SPACE}
         row = {model: score(model, dataset, best[model] | network, FRESH_SEEDS) for model in MODELS}
