@@ -34,4 +34,6 @@ nav:
   - findings.md
   - performance.md
   - architecture.md
+  - extending.md
+  - glossary.md
   - api.md
