@@ -1,10 +1,12 @@
 """What the statistics allow one to say, in plain words, and no more than that."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..statistics.seeds import SIGNIFICANCE
 from .divergences import Divergence, GroupDivergence
 from .options import CompareOptions
 from .representations import Representation
@@ -40,7 +42,8 @@ def answer(
     if blind and len(pairs) > 1:
         paragraphs.append(f"{_sees_nothing(blind)}, so RTD there may measure noise alone.")
     if (count := len(sources[0].filtration)) < FEW_STIMULI and len(related) < len(pairs):
-        paragraphs.append(f"With only {count} stimuli, even a strong likeness may not stand out.")
+        can = "cannot" if math.factorial(count) * SIGNIFICANCE < 1 else "may not"
+        paragraphs.append(f"With only {count} stimuli, even a strong likeness {can} stand out.")
     return paragraphs
 
 
