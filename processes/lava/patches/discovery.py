@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from weakref import WeakSet
 
+import numpy as np
 from lava.magma.compiler.compiler_graphs import ProcGroupDiGraphs
 from lava.magma.core.decorator import implements, requires
 from lava.magma.core.model.py.type import LavaPyType
@@ -39,6 +40,22 @@ def _find_models(proc: AbstractProcess) -> list[type]:
         return [model for model in models if "floating_pt" not in getattr(model, "tags", ())]
     return models
 
+
+def _select_model(proc: AbstractProcess, models: list[type], run_cfg: Any) -> type:
+    """Refuse a model that takes integers from a process which says why it has none to send."""
+    model = _select_by_configuration(proc, models, run_cfg)
+    for port in proc.in_ports:
+        if np.issubdtype(getattr(getattr(model, port.name, None), "d_type", float), np.integer):
+            for source in port.get_src_ports():
+                if reason := getattr(source.process, "sends_no_integers", None):
+                    raise ValueError(
+                        f"{type(proc).__name__} is to run in fixed point, but {reason}"
+                    )
+    return model
+
+
+_select_by_configuration = ProcGroupDiGraphs._select_proc_models
+ProcGroupDiGraphs._select_proc_models = staticmethod(_select_model)
 
 # Lava looks for a process's models by executing every file beside it as a top-level module, which
 # is slow and breaks relative imports. Ours are declared, so they are spared the search.

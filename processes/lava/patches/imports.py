@@ -1,7 +1,7 @@
 """What it takes to import Lava and SLAYER, whose last releases were made for Python 3.10.
 
-Three of their modules fail to import. Each is run inside a context that lifts its one obstacle, so
-nothing of Lava is copied or changed on disk.
+Each module that needs help is run inside a context that lifts its one obstacle, so nothing of Lava
+is copied or changed on disk.
 """
 
 import dataclasses
@@ -9,8 +9,7 @@ import logging
 import multiprocessing
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, redirect_stdout
-from functools import partial
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec
@@ -40,6 +39,17 @@ def adapt_lava_imports() -> None:
     """Let later imports of Lava and SLAYER succeed. This loads nothing."""
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
+
+
+@contextmanager
+def forking() -> Iterator[None]:
+    """Make `fork` the start method, for this block alone."""
+    chosen = multiprocessing.get_start_method(allow_none=True)
+    multiprocessing.set_start_method("fork", force=True)
+    try:
+        yield
+    finally:
+        multiprocessing.set_start_method(chosen, force=True)
 
 
 def _import(module: str, part_of: str) -> ModuleType:
@@ -78,10 +88,20 @@ def _hashable_byte_encoder() -> AbstractContextManager:
     return _replaced(dataclasses, "dataclass", decorate)
 
 
-def _forced_start_method() -> AbstractContextManager:
-    """Lava chooses to fork, which Python refuses in a worker, or once any lock has been made."""
-    forced = partial(multiprocessing.set_start_method, force=True)
-    return _replaced(multiprocessing, "set_start_method", forced)
+def _kept_start_method() -> AbstractContextManager:
+    """Lava makes the whole program fork, which Python refuses once a start method is settled."""
+    if multiprocessing.get_start_method(allow_none=True) is None:
+        return nullcontext()
+    return _replaced(multiprocessing, "set_start_method", lambda method: None)
+
+
+@contextmanager
+def _forking_runtime() -> Iterator[None]:
+    """Lava's own actors are forked, whichever start method the rest of the program has."""
+    yield
+    if "fork" in multiprocessing.get_all_start_methods():
+        runtime = sys.modules["lava.magma.runtime.runtime"].Runtime
+        runtime.initialize = forking()(runtime.initialize)
 
 
 @contextmanager
@@ -102,7 +122,8 @@ def _optional_object_detection() -> Iterator[None]:
 
 _ADAPTATIONS: dict[str, Callable[[], AbstractContextManager]] = {
     "lava.magma.compiler.var_model": _hashable_byte_encoder,
-    "lava.magma.runtime.message_infrastructure.multiprocessing": _forced_start_method,
+    "lava.magma.runtime.message_infrastructure.multiprocessing": _kept_start_method,
+    "lava.magma.runtime.runtime": _forking_runtime,
     "lava.lib.dl.slayer": _optional_object_detection,
 }
 
@@ -116,9 +137,9 @@ class _Loader(SourceFileLoader):
 class _Finder:
     @staticmethod
     def find_spec(
-        name: str, path: Sequence[str] | None, target: ModuleType | None = None
+        fullname: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name in _ADAPTATIONS else None
+        spec = PathFinder.find_spec(fullname, path) if fullname in _ADAPTATIONS else None
         if spec and spec.origin:
-            spec.loader = _Loader(name, spec.origin)
+            spec.loader = _Loader(fullname, spec.origin)
         return spec

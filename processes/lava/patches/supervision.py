@@ -21,6 +21,8 @@ from lava.magma.core.run_configs import RunConfig
 from lava.magma.runtime.mgmt_token_enums import MGMT_RESPONSE, enum_equal
 from lava.magma.runtime.runtime import Runtime
 
+from .imports import forking
+
 _WATCH_INTERVAL_S = 0.1
 
 
@@ -162,13 +164,14 @@ def _forking_actors() -> Iterator[None]:
 
     Python allows a daemon, such as a Dask worker, no children lest they be orphaned. These cannot.
     """
-    if multiprocessing.get_start_method() != "fork":
+    if "fork" not in multiprocessing.get_all_start_methods():
         raise OSError("These Lava processes need the start method 'fork', which Windows lacks.")
     caller = multiprocessing.current_process()
     was_daemon, caller.daemon = caller.daemon, False
     while_starting = threading.Event()  # The hook is dropped together with this object.
     register_after_fork(while_starting, lambda _: follow_parent())
     try:
-        yield
+        with forking():
+            yield
     finally:
         caller.daemon = was_daemon

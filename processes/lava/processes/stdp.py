@@ -38,6 +38,11 @@ class HeterogeneousSTDP(Process):
         **parameters: Those of `STDP.create`, each a scalar or a matrix like `weights`.
     """
 
+    sends_no_integers = (
+        "HeterogeneousSTDP sends it fractions: run with select_tag='floating_pt', or learn in "
+        "fixed point with lava_rsnn.on_chip_stdp."
+    )
+
     def __init__(
         self,
         *,

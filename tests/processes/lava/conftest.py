@@ -13,13 +13,14 @@ def lava():
         pytest.skip(f"Lava is not installed: {processes.LAVA_INSTALL}")
     processes.import_lava()
     from lava.magma.core import run_conditions, run_configs
-    from lava.proc.dense.process import Dense
+    from lava.proc.dense.process import DelayDense, Dense
     from lava.proc.io import sink, source
     from lava.proc.lif.process import LIF
     from lava.proc.monitor.process import Monitor
 
     return SimpleNamespace(
         **vars(run_conditions) | vars(run_configs),
+        DelayDense=DelayDense,
         Dense=Dense,
         LIF=LIF,
         Monitor=Monitor,

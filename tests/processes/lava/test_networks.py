@@ -1,5 +1,6 @@
 """Networks of Lava processes against the engine, closed forms and stock Lava."""
 
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
@@ -23,7 +24,7 @@ from lava_rsnn.processes import (
 N_INPUTS, N, TRIALS, STEPS = 7, 12, 3, 50
 
 
-def learning_case(pairing="nearest", normalise=False, competition=None):
+def learning_case(pairing="nearest", normalise=False, competition=None, longest_delay=0):
     """Dense input and sparse recurrence, all plastic. A trial's first step has no input."""
     rng = np.random.default_rng(0)
     neurons = Neurons.create(
@@ -38,6 +39,8 @@ def learning_case(pairing="nearest", normalise=False, competition=None):
     recurrent = rng.uniform(-0.3, 0.3, (N, N)) * (rng.random((N, N)) < 0.5)
     circuit = Circuit.create(neurons, rng.uniform(0.1, 0.9, (N, N_INPUTS)), recurrent, competition)
     count = circuit.weights.nnz
+    delays_ms = np.random.default_rng(1).integers(0, longest_delay + 1, count)
+    circuit = replace(circuit, delays_ms=delays_ms)
     taus, etas = rng.uniform(5, 30, (2, count)), rng.uniform(0, 0.05, (2, count))
     rule = STDP(*taus, *etas, np.full(count, -0.5), rng.uniform(1, 2, count), pairing)
     raster = (rng.random((TRIALS, STEPS, N_INPUTS)) < 0.2).astype(int)
@@ -52,15 +55,17 @@ def projection(circuit, rule, columns, form):
 
     return processes.HeterogeneousSTDP(
         weights=matrix(circuit.weights.data),
+        delays_ms=matrix(circuit.delay_steps),
         pairing=rule.pairing,
         steps_per_trial=STEPS,
         **{name: matrix(getattr(rule, name)) for name in PER_SYNAPSE},
     )
 
 
+@pytest.mark.parametrize("longest_delay", [0, 6])
 @pytest.mark.parametrize("pairing", ["nearest", "all"])
-def test_a_recurrent_learning_network_matches_the_engine(run, feed, listen, pairing):
-    circuit, plasticity, raster = learning_case(pairing, competition=Competition(3, 6))
+def test_a_recurrent_learning_network_matches_the_engine(run, feed, listen, pairing, longest_delay):
+    circuit, plasticity, raster = learning_case(pairing, False, Competition(3, 6), longest_delay)
     lif = processes.HeterogeneousLIF(
         shape=(N,), steps_per_trial=STEPS, competition=circuit.competition, **vars(circuit.neurons)
     )
@@ -81,9 +86,12 @@ def test_a_recurrent_learning_network_matches_the_engine(run, feed, listen, pair
     np.testing.assert_array_equal(recurrent.weights.get().data, learned.recurrent_weights.data)
 
 
+@pytest.mark.parametrize("longest_delay", [0, 6])
 @pytest.mark.parametrize("learns", [False, True])
-def test_the_whole_network_as_one_process_matches_the_engine(run, feed, listen, learns):
-    circuit, plasticity, raster = learning_case("all", True, Competition(3, 6))
+def test_the_whole_network_as_one_process_matches_the_engine(
+    run, feed, listen, learns, longest_delay
+):
+    circuit, plasticity, raster = learning_case("all", True, Competition(3, 6), longest_delay)
     raster[:, 0, 2] = 2
     rules = {"plasticity": plasticity, "homeostasis": Homeostasis(speed=0.05)} if learns else {}
     network = processes.RecurrentNetwork(circuit, steps_per_trial=STEPS, **rules)
@@ -151,6 +159,44 @@ def test_our_processes_can_stand_in_for_stock_ones(lava, run, feed, configuratio
 
     assert sinks[0].data.get().sum() > 20
     np.testing.assert_array_equal(sinks[1].data.get(), sinks[0].data.get())
+
+
+def test_delays_are_those_of_stock_delay_dense(lava, run, feed, listen):
+    """Also after new weights are set, and in steps of 4 ms."""
+    rng = np.random.default_rng(3)
+    weights, steps = rng.uniform(0, 1, (N, 5)), rng.integers(0, 9, (N, 5))
+    loop, loop_steps = rng.normal(0, 0.3, (N, N)), rng.integers(0, 4, (N, N))
+    raster = rng.random((60, 5)) < 0.3
+    neurons = Neurons.create(N, refractory_ms=0)
+    delays = {"input_delays_ms": 4 * steps, "recurrent_delays_ms": 4 * loop_steps}
+    whole = processes.RecurrentNetwork(Circuit.create(neurons, weights, loop, dt_ms=4, **delays))
+    ours = processes.HeterogeneousSTDP(
+        weights=0 * weights, delays_ms=4 * steps, dt_ms=4, eta_plus=0, eta_minus=0
+    )
+    ours.weights.set(weights)
+    inward = lava.DelayDense(weights=weights, delays=steps)
+    recurrent = lava.DelayDense(weights=loop, delays=loop_steps)
+    lif = processes.HeterogeneousLIF(shape=(N,), dt_ms=4, refractory_ms=0)
+    sinks = [lava.Sink(shape=(N,), buffer=60) for _ in range(2)]
+    feed(raster, [ours.s_in, inward.s_in, whole.s_in])
+    ours.a_out.connect(sinks[0].a_in)
+    inward.a_out.connect([sinks[1].a_in, lif.a_in])
+    recurrent.a_out.connect(lif.a_in)
+    lif.s_out.connect([recurrent.s_in, ours.s_in_bap])
+    of_whole, of_parts = listen(whole.s_out), listen(lif.s_out)
+
+    run(lif, 60)
+
+    np.testing.assert_allclose(sinks[0].data.get(), sinks[1].data.get(), atol=1e-6)
+    assert of_whole().sum() > 50
+    np.testing.assert_array_equal(of_whole()[:-1], of_parts()[1:])
+
+
+def test_plastic_synapses_into_fixed_point_neurons_are_refused(lava, run):
+    synapses, neurons = processes.HeterogeneousSTDP(weights=[[0.5]]), lava.LIF(shape=(1,))
+    synapses.a_out.connect(neurons.a_in)
+    with pytest.raises(ValueError, match=r"LIF is to run in fixed point.*on_chip_stdp"):
+        run(neurons, 2, lava.Loihi2SimCfg(select_tag="fixed_pt"))
 
 
 def test_a_network_can_sit_in_a_loop_with_stock_dense(lava, run, listen):
