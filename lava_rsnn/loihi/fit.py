@@ -1,25 +1,24 @@
 """Exporting to Loihi 2, and measuring what it costs."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 
 import numpy as np
 
 from lava_rsnn.analysis import Traces, chance_level, rtd, state_distances, wasserstein_distances
 from lava_rsnn.datasets.dataset import Dataset
-from lava_rsnn.datasets.loading import load_dataset
-from lava_rsnn.foundation.errors import InputError, option
+from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.progress import Track, untracked
-from lava_rsnn.models.fitting import fit_readout
+from lava_rsnn.models.fitting import Fit, fit_readout
 from lava_rsnn.network.network import Network
-from lava_rsnn.network.portable import portable
-from lava_rsnn.network.readout import Decoder
-from lava_rsnn.network.stimuli import as_traces
-from lava_rsnn.processes import Circuit, Spikes, has_lava
+from lava_rsnn.network.portable import portable, with_data
+from lava_rsnn.network.stimuli import as_input, as_traces
+from lava_rsnn.processes import Circuit, Spikes, has_lava, simulate
 
 from .fixed_point import FixedPointCircuit
-from .network import TARGET, LoihiNetwork, Platform, check_channels, stock_lava
+from .network import TARGET, LoihiNetwork, Platform, stock_lava
 from .quantisation import DEFAULT_CLASSES, quantise_circuit
 from .reference import BitsUsed, simulate_fixed
 from .resources import NeuronClass, neuron_classes, synaptic_operations
@@ -27,6 +26,7 @@ from .resources import NeuronClass, neuron_classes, synaptic_operations
 DEFAULT_CHECKED = 2
 MAX_COMPARED = 500
 _PERMUTATIONS = 19
+_STIMULI_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class LoihiFit:
         divergences: On up to 500 test stimuli. A distance that tells none apart is left out.
         traces: The spikes of those stimuli, in floating and in fixed point.
         classes: The `LIF` processes.
-        bits: The most that any stimulus of the dataset needed.
+        bits: The most that any stimulus needed, changed copies included.
         synaptic_operations: The mean for one of the compared stimuli.
         check: The run on Lava, if there was one.
         changes: A sentence for each way in which the export is not the original.
@@ -110,40 +110,42 @@ def export_loihi(
         network: A trained network.
         dataset: Its data. By default, those that it was trained on.
         classes: The most classes to group the neurons' decays into.
-        check: How many test stimuli to run on stock Lava too, if it is installed.
+        check: How many test stimuli to run on stock Lava too, if it is installed; 500 at most.
         chip: Run those on a chip, not on the bit-accurate models.
         approximate: Replace winner-take-all and refractory periods by inhibition, not refuse them.
         track: Shows progress.
+
+    Returns:
+        The exported network, and the figures of its report.
     """
     circuit, changes = portable(network.circuit, TARGET, approximate)
     if check < chip:
         raise InputError(f"The number of stimuli to check is {chip:d} or more, not {check}.")
     if chip:
         stock_lava().check_chip()
-    dataset = _dataset_for(network, dataset, track)
-    network = network.with_classes(dataset.class_names) if network.readout.text_order else network
-    fixed, weight_error, states, bits = _quantise_to_fit(circuit, classes, network.decoder, dataset)
-    refit = fit_readout(
-        lambda stimuli: network.decoder.states(
-            circuit.as_input(stimuli), lambda s: simulate_fixed(fixed, s)[0]
-        ),
-        dataset,
+    network, dataset = with_data(network, dataset, track)
+    test, chosen = np.sort(dataset.test), dataset.sample(dataset.test, MAX_COMPARED)
+    fixed, weight_error, bits, refit, after = _quantise_to_fit(
+        network, circuit, classes, dataset, chosen, track
     )
-    exported = LoihiNetwork(fixed, network.decoder, refit.readout)
+    exported = LoihiNetwork(fixed, network.decoder, refit.readout, network.input_dt_ms)
+    before = _Observer(network, partial(simulate, network.circuit), test, test, chosen)
+    for batch in dataset.spikes[test].batches(_STIMULI_AT_ONCE):
+        before.states(batch)
 
-    test, truth = dataset.spikes[dataset.test], dataset.classes[dataset.test]
-    before = network.readout.accuracy(network.states(test), truth)
-    unchanged = network.readout.accuracy(states[dataset.test], truth)
-    chosen = dataset.sample(dataset.test, MAX_COMPARED)
-    stimuli = dataset.spikes[chosen]
-    response = exported.run(stimuli)
+    accuracies = [
+        network.readout.accuracy(np.concatenate(each.test_states), dataset.classes[test])
+        for each in (before, after)
+    ]
+    original, response = (Spikes.concatenate(each.responses) for each in (before, after))
     recorded = partial(as_traces, labels=dataset.labels[chosen], stimulus_ids=dataset.ids[chosen])
-    traces = recorded(network.run(stimuli), circuit.dt_ms), recorded(response, circuit.dt_ms)
+    traces, stimuli = (recorded(original), recorded(response)), dataset.spikes[chosen]
     on_lava = None
     if check and has_lava():
-        on_lava = _check(exported, test[:check], "chip" if chip else "lava", track)
+        platform: Platform = "chip" if chip else "lava"
+        on_lava = _check(platform, response[:check], exported.run(stimuli[:check], platform, track))
 
-    groups = neuron_classes(fixed, circuit.dt_ms)
+    groups = neuron_classes(fixed)
     changes += _rounding_changes(circuit, fixed, groups, weight_error)
     if network.plasticity:
         changes.append("The weights are frozen: the exported network does not go on learning.")
@@ -151,7 +153,7 @@ def export_loihi(
         network=exported,
         model=network.model,
         dataset=dataset.name,
-        accuracy=Accuracies(before, unchanged, refit.test_accuracy, len(test)),
+        accuracy=Accuracies(accuracies[0], accuracies[1], refit.test_accuracy, len(test)),
         divergences=_divergences(*traces),
         traces=traces,
         classes=groups,
@@ -162,47 +164,70 @@ def export_loihi(
     )
 
 
-def _dataset_for(network: Network, dataset: Dataset | None, track: Track) -> Dataset:
-    if dataset is None:
-        if network.data is None:
-            raise InputError(
-                f"This network does not name its data: give {option('dataset')}, and its path."
-            )
-        dataset = load_dataset(network.data, track=track)
-    check_channels(dataset.spikes, network.circuit.n_inputs)
-    if len(dataset.class_names) != len(network.readout.bias):
-        raise InputError(
-            f"The network tells {len(network.readout.bias)} classes apart, "
-            f"but {dataset.name} has {len(dataset.class_names)}."
-        )
-    return dataset
+class _Observer:
+    """Gives the states of stimuli, and keeps what the report needs, so that none is run twice.
+
+    It is shown the stimuli with these `numbers`, in order, and then any others. Of those in `test`
+    it keeps the states, and of those in `chosen` the responses.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        respond: Callable[[Spikes], Spikes],
+        numbers: np.ndarray,
+        test: np.ndarray,
+        chosen: np.ndarray,
+    ) -> None:
+        self._network, self._respond = network, respond
+        self._to_come = np.array([np.isin(numbers, test), np.isin(numbers, chosen)])
+        self.test_states: list[np.ndarray] = []
+        self.responses: list[Spikes] = []
+
+    def states(self, stimuli: Spikes) -> np.ndarray:
+        network, circuit = self._network, self._network.circuit
+        stimuli = as_input(stimuli, circuit.n_inputs, circuit.dt_ms, network.input_dt_ms)
+        response = self._respond(stimuli)
+        states = network.decoder.states(response)
+        (in_test, is_chosen), self._to_come = np.hsplit(self._to_come, [len(stimuli)])
+        self.test_states.append(states[np.flatnonzero(in_test)])
+        self.responses.append(Spikes.concatenate([response[np.flatnonzero(is_chosen)]]))
+        return states
 
 
 def _quantise_to_fit(
-    circuit: Circuit, classes: int, decoder: Decoder, dataset: Dataset, spare_bits: int = 0
-) -> tuple[FixedPointCircuit, float, np.ndarray, BitsUsed]:
-    """Quantise at the finest scale at which no stimulus overflows, and give all their states."""
+    network: Network,
+    circuit: Circuit,
+    classes: int,
+    dataset: Dataset,
+    chosen: np.ndarray,
+    track: Track,
+    spare_bits: int = 0,
+) -> tuple[FixedPointCircuit, float, BitsUsed, Fit, _Observer]:
+    """Quantise at the finest scale at which no stimulus overflows, and refit the readout."""
     fixed, weight_error = quantise_circuit(circuit, classes, spare_bits)
     used = []
 
     def respond(stimuli: Spikes) -> Spikes:
         response, bits = simulate_fixed(fixed, stimuli)
-        used.append((bits.input, bits.current, bits.voltage))
+        used.append(bits)
+        if bits.overflowed:
+            raise OverflowError
         return response
 
-    states = decoder.states(circuit.as_input(dataset.spikes), respond)
-    bits = BitsUsed(*np.max(used, axis=0).tolist())
-    if bits.overflowed:
-        return _quantise_to_fit(circuit, classes, decoder, dataset, spare_bits + 1)
-    return fixed, weight_error, states, bits
+    observer = _Observer(network, respond, np.arange(len(dataset.spikes)), dataset.test, chosen)
+    try:
+        refit = fit_readout(observer.states, dataset, track)
+    except OverflowError:
+        spare_bits += used[-1].excess
+        return _quantise_to_fit(network, circuit, classes, dataset, chosen, track, spare_bits)
+    most = BitsUsed(*np.max([astuple(bits) for bits in used], axis=0).tolist())
+    return fixed, weight_error, most, refit, observer
 
 
-def _check(network: LoihiNetwork, stimuli: Spikes, on: Platform, track: Track) -> LavaCheck:
-    expected, found = (
-        set(zip(*spikes.events(), strict=True))
-        for spikes in (network.run(stimuli), network.run(stimuli, on, track))
-    )
-    return LavaCheck(on, len(stimuli), len(expected), len(expected ^ found))
+def _check(on: Platform, reference: Spikes, response: Spikes) -> LavaCheck:
+    expected, found = (set(zip(*each.events(), strict=True)) for each in (reference, response))
+    return LavaCheck(on, len(reference), len(expected), len(expected ^ found))
 
 
 def _divergences(before: Traces, after: Traces) -> list[Divergence]:

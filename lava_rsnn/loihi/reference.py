@@ -8,6 +8,8 @@ from numba import njit
 from lava_rsnn.foundation.compiling import compiled
 from lava_rsnn.foundation.threads import thread_map
 from lava_rsnn.processes import Spikes
+from lava_rsnn.processes.engines.prepared import PreparedCircuit
+from lava_rsnn.processes.engines.synapses import Bundles, History, Synapses, deliver, steps_ago
 
 from .fixed_point import DECAY_UNITY, INPUT_BITS, STATE_BITS, STATE_SHIFT, FixedPointCircuit
 
@@ -25,12 +27,17 @@ class BitsUsed:
     voltage: int
 
     @property
+    def excess(self) -> int:
+        """How many more bits than there are the worst of them needed."""
+        return max(self.input - INPUT_BITS, self.current - STATE_BITS, self.voltage - STATE_BITS, 0)
+
+    @property
     def overflowed(self) -> bool:
-        return self.input > INPUT_BITS or max(self.current, self.voltage) > STATE_BITS
+        return self.excess > 0
 
 
 def simulate_fixed(circuit: FixedPointCircuit, stimuli: Spikes) -> tuple[Spikes, BitsUsed]:
-    """The response to each stimulus, and how close the integers came to their limits."""
+    """The response to stimuli of the circuit's step, and how close the integers came to their limits."""
     neurons = np.array(
         [
             DECAY_UNITY - 1 - circuit.du[circuit.neuron_class],
@@ -42,12 +49,12 @@ def simulate_fixed(circuit: FixedPointCircuit, stimuli: Spikes) -> tuple[Spikes,
         ],
         np.int64,
     )
-    weights = circuit.weights
-    synapses = weights.indptr.astype(np.uint64), weights.indices.astype(np.uint16), weights.data
+    graph = PreparedCircuit.of(circuit.graph)
 
     def respond(batch: Spikes) -> tuple[Spikes, np.ndarray]:
-        counts, fired, peaks = _simulate(neurons, synapses, batch.arrays)
-        return Spikes.from_steps(batch.n_steps, counts, fired, circuit.n_neurons), peaks
+        counts, fired, peaks = _simulate(neurons, graph.bundles, graph.synapses, batch.arrays)
+        response = Spikes.from_steps(batch.n_steps, counts, fired, circuit.n_neurons, circuit.dt_ms)
+        return response, peaks
 
     size = max(1, _SPIKES_PER_BATCH // (circuit.n_neurons * max(stimuli.longest, 1)))
     parts, peaks = zip(*thread_map(respond, stimuli.batches(size) or [stimuli]), strict=True)
@@ -57,36 +64,32 @@ def simulate_fixed(circuit: FixedPointCircuit, stimuli: Spikes) -> tuple[Spikes,
 
 @compiled()
 def _simulate(
-    neurons: np.ndarray, synapses: tuple, stimuli: tuple
+    neurons: np.ndarray, bundles: Bundles, synapses: Synapses, stimuli: tuple
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The number of spikes in each step, their neurons, and the peaks of `BitsUsed`."""
     first_step, n_steps, offsets, channel = stimuli
-    n_neurons = neurons.shape[1]
-    n_inputs = len(synapses[0]) - 1 - n_neurons
-    counts, peaks = np.zeros(n_steps.sum(), np.int64), np.zeros(3, np.int64)
-    fired = np.empty(len(counts) * n_neurons, np.uint16)
-    done, end = 0, 0
+    delay, first, n_input = bundles
+    n_neurons, peaks = neurons.shape[1], np.zeros(3, np.int64)
+    all_ends = ends = np.zeros(n_steps.sum() + 1, np.int64)
+    fired = np.empty(n_steps.sum() * n_neurons, np.uint16)
     for trial in range(len(n_steps)):
-        u, v, arriving = neurons[4].copy(), neurons[5].copy(), np.zeros(n_neurons, np.int64)
-        for row in range(first_step[trial], first_step[trial] + n_steps[trial]):
-            for source in channel[offsets[row] : offsets[row + 1]]:
-                _deliver(synapses, int(source), arriving)
+        u, v, arriving = neurons[4].copy(), neurons[5].copy(), np.zeros(n_neurons)
+        rows = offsets[first_step[trial] :]
+        for step in range(n_steps[trial]):
+            inputs, own = History(rows[: step + 2], channel), History(ends[: step + 1], fired)
+            for bundle in range(len(delay)):
+                history = inputs if bundle < n_input else own
+                spiking = history.channel[steps_ago(history.offsets, delay[bundle])]
+                deliver(synapses, spiking, first[bundle], arriving)
             _advance(neurons, arriving, u, v, peaks)
+            end = ends[step]
             for i in range(n_neurons):
                 if v[i] > neurons[2, i]:
                     v[i], fired[end] = 0, i
-                    _deliver(synapses, n_inputs + i, arriving)
-                    counts[done] += 1
                     end += 1
-            done += 1
-    return counts, fired[:end].copy(), peaks
-
-
-@njit(inline="always")
-def _deliver(synapses: tuple, source: int, arriving: np.ndarray) -> None:
-    start, target, weight = synapses
-    for k in range(start[source], start[source + 1]):
-        arriving[target[k]] += weight[k]
+            ends[step + 1] = end
+        ends = ends[n_steps[trial] :]
+    return all_ends[1:] - all_ends[:-1], fired[: all_ends[-1]].copy(), peaks
 
 
 @compiled()
@@ -97,8 +100,9 @@ def _advance(
     u_keeps, v_keeps, bias = neurons[0], neurons[1], neurons[3]
     peak_input, peak_u, peak_v = peaks[0], peaks[1], peaks[2]
     for i in range(len(u)):
-        current = _decayed(u[i], u_keeps[i]) + (arriving[i] << STATE_SHIFT)
-        peak_input, peak_u = max(peak_input, abs(arriving[i])), max(peak_u, abs(current))
+        weight = np.int64(arriving[i])
+        current = _decayed(u[i], u_keeps[i]) + (weight << STATE_SHIFT)
+        peak_input, peak_u = max(peak_input, abs(weight)), max(peak_u, abs(current))
         turns = np.int64(current > _STATE_LIMIT) - np.int64(current <= -_STATE_LIMIT)
         current -= 2 * _STATE_LIMIT * turns
         voltage = _decayed(v[i], v_keeps[i]) + current + bias[i]

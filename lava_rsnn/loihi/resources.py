@@ -14,6 +14,8 @@ BYTES_PER_CORE = 192 * 1024
 
 _BYTES_PER_NEURON = 8  # 24 bits each of current and voltage, and 16 of bias.
 _BYTES_PER_SYNAPSE = 3  # An 8-bit weight and a 16-bit address.
+_BYTES_PER_DELAY = 1  # 6 bits, for each synapse of a projection that has delays.
+_BYTES_PER_WAITING_STEP = 2  # A neuron's 16-bit input, for each step that it can lie ahead.
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class NeuronClass:
 
     neurons: int
     synapses: int
+    longest_delay: int
     du: int
     dv: int
     vth: int
@@ -30,15 +33,20 @@ class NeuronClass:
     cores: int
 
 
-def neuron_classes(circuit: FixedPointCircuit, dt_ms: float) -> list[NeuronClass]:
+def neuron_classes(circuit: FixedPointCircuit) -> list[NeuronClass]:
     """Each class, supposing that no two share a core."""
     neurons = np.bincount(circuit.neuron_class)
-    synapses = np.bincount(circuit.neuron_class[circuit.weights.indices], minlength=len(neurons))
-    memory = neurons * _BYTES_PER_NEURON + synapses * _BYTES_PER_SYNAPSE
+    synapses, delayed, longest = np.zeros((3, len(neurons)), int)
+    for each in circuit.projections():
+        synapses[each.target] += len(each.synapses)
+        delayed[each.target] += len(each.synapses) * each.delays.any()
+        longest[each.target] = each.delays.max(initial=longest[each.target])
+    memory = neurons * (_BYTES_PER_NEURON + longest * _BYTES_PER_WAITING_STEP)
+    memory += synapses * _BYTES_PER_SYNAPSE + delayed * _BYTES_PER_DELAY
     cores = np.ceil(np.maximum(neurons / NEURONS_PER_CORE, memory / BYTES_PER_CORE)).astype(int)
     with np.errstate(divide="ignore"):
-        taus_ms = -dt_ms / np.log(1 - np.array([circuit.du + 1, circuit.dv]) / DECAY_UNITY)
-    columns = neurons, synapses, circuit.du, circuit.dv, circuit.vth, *taus_ms, cores
+        taus_ms = -circuit.dt_ms / np.log(1 - np.array([circuit.du + 1, circuit.dv]) / DECAY_UNITY)
+    columns = neurons, synapses, longest, circuit.du, circuit.dv, circuit.vth, *taus_ms, cores
     return [NeuronClass(*row) for row in zip(*(each.tolist() for each in columns), strict=True)]
 
 

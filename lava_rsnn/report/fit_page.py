@@ -9,7 +9,7 @@ import pandas as pd
 
 from lava_rsnn.foundation.storage import check_folder, write_text
 from lava_rsnn.loihi.fit import LoihiFit
-from lava_rsnn.loihi.fixed_point import INPUT_BITS, STATE_BITS
+from lava_rsnn.loihi.fixed_point import INPUT_BITS, MAX_DELAY, STATE_BITS
 from lava_rsnn.loihi.resources import CORES_PER_CHIP
 from lava_rsnn.processes import LAVA_INSTALL, has_lava
 
@@ -41,6 +41,7 @@ def fit_json(fit: LoihiFit) -> str:
         "format_version": FORMAT_VERSION,
         "model": fit.model,
         "dataset": fit.dataset,
+        "dt_ms": fit.network.circuit.dt_ms,
         "accuracy": asdict(fit.accuracy),
         "rtd": [asdict(divergence) for divergence in fit.divergences],
         "classes": [asdict(each) for each in fit.classes],
@@ -62,7 +63,7 @@ def answer(fit: LoihiFit) -> list[str]:
         f"({accuracy.fixed_point:.1%} with the original one).",
         f"It takes an estimated {fit.cores:,} of the {chips * CORES_PER_CHIP:,} cores of "
         f"{'one chip' if chips == 1 else f'{chips} chips'}, and {fit.synaptic_operations:,.0f} "
-        "synaptic operations a stimulus.",
+        f"synaptic operations a stimulus. A step stands for {fit.network.circuit.dt_ms:g} ms.",
         _check_sentence(fit),
     ]
 
@@ -73,13 +74,14 @@ def tables(fit: LoihiFit) -> dict[str, pd.DataFrame]:
     classes = pd.DataFrame(fit.classes).round(2)
     classes.insert(0, "class", classes.index)
     names = {"tau_synapse_ms": "τ synapse, ms", "tau_membrane_ms": "τ membrane, ms"}
+    names |= {"longest_delay": "longest delay, steps", "cores": "cores, estimated"}
     return {
         f"RTD between the floating-point and fixed-point spikes of {fit.traces[0].n_trials} "
         "stimuli": pd.DataFrame(
             divergences or [("any", "undefined: too few stimuli differ", "")],
             columns=["distance", "RTD", "by chance"],
         ),
-        "Neuron classes": classes.rename(columns=names | {"cores": "cores, estimated"}),
+        "Neuron classes": classes.rename(columns=names),
         "Bit widths": pd.DataFrame(_bit_widths(fit), columns=["value", "used", "available"]),
     }
 
@@ -89,6 +91,7 @@ def _bit_widths(fit: LoihiFit) -> list[tuple[str, int, int]]:
     levels = [abs(p.weights.data).max(initial=0) >> p.exponent for p in circuit.projections()]
     return [
         ("weight", int(max(levels)).bit_length(), 8),
+        ("delay", max(circuit.longest_delays).bit_length(), MAX_DELAY.bit_length()),
         ("decay", int(max(circuit.du.max(), circuit.dv.max())).bit_length(), 12),
         ("threshold", int(circuit.vth.max()).bit_length(), 17),
         ("input of a step", fit.bits.input, INPUT_BITS),

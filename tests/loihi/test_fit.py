@@ -1,16 +1,27 @@
 import json
 import sys
+from collections import Counter
 from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from lava_rsnn import export_loihi, load_dataset, quantise, read_loihi_network, read_nir, write_fit
+from lava_rsnn import (
+    Recipe,
+    as_traces,
+    export_loihi,
+    load_dataset,
+    quantise,
+    read_loihi_network,
+    read_nir,
+    train,
+    write_fit,
+)
 from lava_rsnn.analysis import InputError, read_traces
 from lava_rsnn.cli import main
 from lava_rsnn.loihi.reference import simulate_fixed
-from lava_rsnn.processes import Spikes
+from lava_rsnn.processes import Spikes, simulate
 from lava_rsnn.report.fit_page import answer
 
 
@@ -42,7 +53,7 @@ def test_the_command_writes_a_checked_fit_report(lava, command, network_file, tm
     assert record["lava_check"]["differing"] == 0 < record["lava_check"]["spikes"]
     assert [each["rtd"] < each["chance"] / 2 for each in record["rtd"]] == [True, True]
     assert sum(each["neurons"] for each in record["classes"]) == 60
-    assert all(0 < width["used"] <= width["available"] for width in record["bits"].values())
+    assert all(width["used"] <= width["available"] for width in record["bits"].values())
     assert record["estimated_cores"] == 2
     assert f"{record['synaptic_operations_per_stimulus']:,.0f}" in (folder / "fit.html").read_text()
 
@@ -50,6 +61,53 @@ def test_the_command_writes_a_checked_fit_report(lava, command, network_file, tm
     predicted = read_loihi_network(folder / "loihi.h5").predict(digits.spikes[digits.test])
     assert np.mean(predicted == digits.classes[digits.test]) == accuracy["refitted"]
     assert read_traces(folder / "fixed_point.h5").n_trials == len(digits.test)
+
+
+def test_a_default_network_keeps_its_accuracy_and_its_spikes_on_lava(lava):
+    digits, small = load_dataset("digits"), {"network.neurons": 100, "stdp.presentations": 200}
+    trained = train("hrsnn", digits, Recipe().changed(small))
+    fit = export_loihi(trained.network, classes=1)
+    assert fit.check.differing == 0 < fit.check.spikes
+    assert fit.accuracy.floating_point == trained.fit.test_accuracy
+    assert min(fit.accuracy.fixed_point, fit.accuracy.refitted) > trained.fit.test_accuracy - 0.03
+    assert fit.network.circuit.dt_ms == trained.network.circuit.dt_ms
+    assert fit.network.circuit.delays.max() == trained.network.circuit.delay_steps.max() > 0
+    assert fit.network.classes.tolist() == list(range(10))
+
+
+def test_no_stimulus_is_simulated_twice(digits_network, monkeypatch):
+    counts = Counter()
+
+    def counted(simulate):
+        def run(circuit, stimuli):
+            counts[simulate] += len(stimuli)
+            return simulate(circuit, stimuli)
+
+        return run
+
+    for function in simulate, simulate_fixed:
+        monkeypatch.setattr(f"lava_rsnn.loihi.fit.{function.__name__}", counted(function))
+    digits = load_dataset("digits", augmentation={"drop": 0.1, "readout_stimuli": 2700})
+    digits = digits.with_split(digits.train, digits.validation, digits.test[::-1])
+    fit = export_loihi(digits_network, digits, check=0)
+    assert counts == {simulate: 450, simulate_fixed: 1797 + (1797 - 450)}
+
+    test = np.sort(digits.test)
+    unchanged = replace(fit.network, readout=digits_network.readout)
+    right = unchanged.predict(digits.spikes[test]) == digits.classes[test]
+    assert fit.accuracy.fixed_point == right.mean()
+    for traces, network in zip(fit.traces, (digits_network, fit.network), strict=True):
+        expected = as_traces(network.run(digits.spikes[test]))
+        np.testing.assert_array_equal(traces.time_ms, expected.time_ms)
+
+
+def test_data_of_other_classes_are_refused(digits_network):
+    with pytest.raises(InputError, match=r"classes \['a', .* but digits has \[0, 1,"):
+        export_loihi(digits_network.with_classes(list("abcdefghij")))
+
+
+def test_the_example_study_has_steps_of_1_ms_and_no_delays(digits_network):
+    assert (digits_network.circuit.dt_ms, digits_network.circuit.delays_ms) == (1, None)
 
 
 def test_without_lava_the_report_says_what_was_not_checked(digits_network, monkeypatch, tmp_path):

@@ -1,44 +1,100 @@
 import sys
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 from lava_rsnn import quantise, read_loihi_network
-from lava_rsnn.analysis import InputError
+from lava_rsnn.analysis import InputError, Traces
 from lava_rsnn.loihi.quantisation import quantise_circuit
 from lava_rsnn.loihi.reference import simulate_fixed
 from lava_rsnn.loihi.resources import neuron_classes, synaptic_operations
-from lava_rsnn.processes import Competition, Spikes
+from lava_rsnn.network.portable import portable
+from lava_rsnn.processes import Circuit, Competition, Neurons, Spikes
+
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def slow_twin(circuit, raster):
     """One trial, with the equations of `fixed_point` as they are written."""
     du, dv, vth = (values[circuit.neuron_class] for values in (circuit.du, circuit.dv, circuit.vth))
     u, v, fired = circuit.start_u, circuit.start_v, np.zeros(circuit.n_neurons)
-    for inputs in raster:
-        u = np.trunc(u / 4096 * (4095 - du)) + 64 * (circuit.weights @ np.append(inputs, fired))
+    synapses, sent = circuit.weights.tocoo(), np.zeros((len(raster) + 63, circuit.weights.shape[1]))
+    for step, inputs in enumerate(raster):
+        sent[step] = np.append(inputs, fired)
+        arriving = synapses.data * sent[step - circuit.delays, synapses.col]
+        u = np.trunc(u / 4096 * (4095 - du)) + 64 * np.bincount(synapses.row, arriving, len(u))
         v = np.trunc(v / 4096 * (4096 - dv)) + u + circuit.bias_mant * 2.0**circuit.bias_exp
         fired = v > 64 * vth
         v[fired] = 0
         yield fired
 
 
+def delayed(network, longest=7, seed=0, **changes):
+    circuit = replace(network.circuit, **changes)
+    steps = np.random.default_rng(seed).integers(0, longest + 1, circuit.weights.nnz)
+    return replace(network, circuit=replace(circuit, delays_ms=steps * circuit.dt_ms))
+
+
+def uneven(network, seed=0):
+    """With weights of widely differing sizes, of which the largest are all inhibitory."""
+    weights, rng = network.circuit.weights.data, np.random.default_rng(seed)
+    factors = np.where(weights < 0, 4, rng.choice([0.01, 1], len(weights)))
+    return replace(network, circuit=network.circuit.with_weights(factors * weights))
+
+
+@pytest.mark.parametrize("longest", [0, 1, 20])
 @pytest.mark.parametrize("seed", range(3))
-def test_reference_equals_its_slow_twin(make_network, stimuli, seed):
-    exported = quantise(make_network(seed))
+def test_reference_equals_its_slow_twin(make_network, stimuli, seed, longest):
+    exported = quantise(delayed(make_network(seed), longest, seed))
+    assert exported.circuit.delays.max() == longest
+    found = exported.run(stimuli).to_raster()
     for i in range(len(stimuli)):
         expected = list(slow_twin(exported.circuit, stimuli[[i]].to_raster()[0]))
         assert np.any(expected)
-        np.testing.assert_array_equal(exported.run(stimuli[[i]]).to_raster()[0], expected)
+        np.testing.assert_array_equal(found[i, : len(expected)], expected)
 
 
-def test_stock_lava_equals_the_reference_spike_for_spike(lava, make_network, stimuli):
-    exported = quantise(make_network())
+@pytest.mark.parametrize("longest", [0, 7])
+def test_stock_lava_equals_the_reference_without_touching_a_buffer(
+    lava, make_network, stimuli, monkeypatch, longest
+):
+    """Some neurons fire with no input at all, so that empty steps alone would not clear them."""
+    from lava.magma.core.process.variable import Var
+
+    names, stock_set = set(), Var.set
+    monkeypatch.setattr(Var, "set", lambda var, value: (names.add(var.name), stock_set(var, value)))
+    network = delayed(uneven(make_network(bias=np.resize([0, 0.2, 6], 12))), longest)
+    exported = quantise(network)
     expected = exported.run(stimuli).to_raster()
     assert expected.sum() > 100
     np.testing.assert_array_equal(exported.run(stimuli, on="lava").to_raster(), expected)
+    assert names == {"u", "v", "bias_mant", "bias_exp"}
+
+
+def test_a_script_can_return_to_rest_between_stimuli_played_end_to_end(lava, make_network, stimuli):
+    from lava.magma.core.run_conditions import RunSteps
+    from lava.magma.core.run_configs import Loihi2SimCfg
+    from lava.proc.io.source import RingBuffer
+
+    from lava_rsnn import Recorder
+
+    exported, raster = quantise(make_network(), 1), stimuli.to_raster()[:, :25].astype(int)
+    stock, recorder = exported.processes(), Recorder(shape=(12,))
+    RingBuffer(data=np.concatenate(raster).T).s_out.connect([each.s_in for each in stock.inputs])
+    stock.populations[0].s_out.connect(recorder.s_in)
+    with recorder:
+        recorder.run(RunSteps(1), Loihi2SimCfg(select_tag="fixed_pt"))
+        for _ in raster:
+            stock.return_to_rest()
+            recorder.run(RunSteps(25))
+    step, neuron, _ = recorder.events()
+    expected = np.nonzero(np.concatenate(exported.run(raster).to_raster()))
+    np.testing.assert_array_equal((step[step > 0] - 1, neuron[step > 0]), expected)
 
 
 def test_reference_overflows_as_stock_lava_does(lava, make_network, stimuli):
@@ -54,10 +110,11 @@ def test_reference_overflows_as_stock_lava_does(lava, make_network, stimuli):
     np.testing.assert_array_equal(found.to_raster(), expected.to_raster())
 
 
-def test_only_stock_processes_are_built_and_lava_alters_no_weight(lava, make_network):
+@pytest.mark.parametrize("seed", range(8))
+def test_only_stock_processes_are_built_and_lava_alters_no_weight(lava, make_network, seed):
     from lava.utils.weightutils import clip_weights, determine_sign_mode, truncate_weights
 
-    built = quantise(make_network(gain=20)).processes()
+    built = quantise(delayed(uneven(make_network(seed, gain=3**seed / 100), seed))).processes()
     for process in (*built.populations, *built.inputs, *built.recurrent):
         assert type(process).__module__ in ("lava.proc.lif.process", "lava.proc.sparse.process")
     for synapses in (*built.inputs, *built.recurrent):
@@ -68,9 +125,25 @@ def test_only_stock_processes_are_built_and_lava_alters_no_weight(lava, make_net
         assert 0 <= synapses.proc_params["weight_exp"] <= 7
 
 
+def test_small_weights_survive_beside_a_neuron_of_very_low_threshold(make_network, stimuli):
+    threshold = np.where(np.arange(12) < 2, 0.004, 1)
+    network = make_network(gain=0, threshold=threshold, rest=0, reset=0, bias=0, background=0)
+    circuit = quantise(network).circuit
+    assert len(list(circuit.projections())) == 2 * len(list(circuit.blocks()))
+    assert circuit.weights.nnz > 0.9 * network.circuit.weights.nnz
+
+
+def test_equal_weights_are_not_all_rounded_the_same_way():
+    weights = np.append(254, np.full(40, 20.4))[None] / 254
+    circuit = Circuit.create(Neurons.create(1, refractory_ms=0), weights, np.zeros((1, 1)))
+    whole = quantise_circuit(circuit)[0].weights.data
+    assert whole[1:].mean() / whole[0] == pytest.approx(20.4 / 254, rel=2e-3)
+
+
+@pytest.mark.parametrize("dt_ms", [1, 4])
 @pytest.mark.parametrize("seed", range(5))
-def test_thresholds_rest_reset_bias_and_background_are_translated(make_network, stimuli, seed):
-    network = make_network(seed, gain=0)
+def test_delays_and_each_parameter_of_a_neuron_are_translated(make_network, stimuli, seed, dt_ms):
+    network = delayed(make_network(seed, gain=0), dt_ms=dt_ms)
     before, after = network.run(stimuli), quantise(network).run(stimuli)
     raster = before.to_raster()
     assert np.abs(before.window_counts(1) - after.window_counts(1)).max() <= 1
@@ -81,7 +154,7 @@ def test_grouped_neurons_keep_their_firing(make_network, stimuli):
     network = make_network(tau_membrane_ms=np.linspace(8, 12, 12), tau_synapse_ms=5)
     exported = quantise(network, classes=3)
     assert exported.circuit.neuron_class.tolist() == sorted(exported.circuit.neuron_class)[::-1]
-    taus = [each.tau_membrane_ms for each in neuron_classes(exported.circuit, 1.0)]
+    taus = [each.tau_membrane_ms for each in neuron_classes(exported.circuit)]
     np.testing.assert_allclose(taus, [11.4, 9.9, 8.5], atol=0.4)
     np.testing.assert_allclose(exported.run(stimuli).totals, network.run(stimuli).totals, rtol=0.05)
 
@@ -100,19 +173,76 @@ def test_synaptic_operations_count_each_spike_at_each_synapse(make_network, stim
     assert synaptic_operations(exported.circuit, stimuli, response) == pytest.approx(expected)
 
 
-def test_a_saved_network_fires_and_predicts_the_same(make_network, stimuli, tmp_path):
-    exported = quantise(make_network())
+def test_delays_take_memory_in_the_estimate():
+    neurons = Neurons.create(4000, refractory_ms=0)
+    weights = np.ones((4000, 1)), sparse.csc_array((4000, 4000))
+    circuits = (Circuit.create(neurons, *weights, input_delays_ms=delay) for delay in (0, 62))
+    found = [neuron_classes(quantise_circuit(circuit)[0])[0] for circuit in circuits]
+    assert [(each.longest_delay, each.cores) for each in found] == [(0, 1), (62, 3)]
+
+
+def test_stimuli_and_classes_mean_what_they_do_to_the_network(make_network, stimuli, tmp_path):
+    network = replace(delayed(make_network(), dt_ms=4), input_dt_ms=1).with_classes(list("abc"))
+    exported = quantise(network)
     exported.save(tmp_path / "loihi.h5")
-    again = read_loihi_network(tmp_path / "loihi.h5")
-    np.testing.assert_array_equal(again.run(stimuli).to_raster(), exported.run(stimuli).to_raster())
-    np.testing.assert_array_equal(again.predict(stimuli), exported.predict(stimuli))
+    again, raster = read_loihi_network(tmp_path / "loihi.h5"), stimuli.to_raster()
+    coarse = Spikes.from_raster(raster.reshape(3, 10, 4, 5).sum(axis=2), dt_ms=4)
+    expected = exported.run(coarse).to_raster()
+    assert expected.any()
+    for form in raster, Traces.from_raster(raster), Spikes.from_raster(raster, dt_ms=1):
+        assert again.run(form).dt_ms == 4
+        np.testing.assert_array_equal(again.run(form).to_raster(), expected)
+        assert again.classify(form).tolist() == ["abc"[i] for i in exported.predict(coarse)]
+
+
+@pytest.mark.parametrize(
+    ("version", "dt_ms", "longest", "classes", "spikes", "predicted"),
+    [
+        (1, 1, 0, None, (169, 66410), [1, 8, 3, 8]),
+        (2, 4, 15, range(10), (108, 8741), [4, 8, 6, 4]),
+    ],
+)
+def test_each_format_opens_whole(tmp_path, version, dt_ms, longest, classes, spikes, predicted):
+    """The figures are those of the release that wrote the file."""
+    first = read_loihi_network(FIXTURES / f"loihi_v{version}.h5")
+    first.save(tmp_path / "loihi.h5")
+    raster = np.arange(4 * 60 * 64).reshape(4, 60, 64) ** 2 % 101 < np.c_[[4, 8, 12, 16]][:, None]
+    for network in first, read_loihi_network(tmp_path / "loihi.h5"):
+        _, step, neuron = network.run(raster).events()
+        assert (len(step), (step * neuron).sum()) == spikes
+        assert network.predict(raster).tolist() == predicted
+        assert (network.circuit.dt_ms, network.input_dt_ms) == (dt_ms, 1)
+        assert network.circuit.delays.max() == longest
+        np.testing.assert_array_equal(network.classes, classes)
+
+
+@pytest.mark.parametrize("part", ["input", "recurrent"])
+def test_a_delay_past_62_steps_is_refused_with_its_setting(part):
+    def circuit(delay_ms):
+        neurons, delays = Neurons.create(1, refractory_ms=0), {f"{part}_delays_ms": delay_ms}
+        return Circuit.create(neurons, np.ones((1, 1)), np.ones((1, 1)), dt_ms=2, **delays)
+
+    assert quantise_circuit(circuit(124))[0].delays.max() == 62
+    with pytest.raises(InputError, match=f"by 63: keep network.{part}_delays_ms within 124"):
+        quantise_circuit(circuit(126))
+
+
+def test_inhibition_in_place_of_a_mechanism_leaves_the_delays(make_network):
+    before = delayed(make_network(refractory_ms=3), dt_ms=2).circuit
+    after = portable(before, "", approximate=True)[0]
+    old, new = (each.with_weights(each.delay_steps).weights.toarray() for each in (before, after))
+    old[:, 5:][np.diag_indices(12)] = 0
+    np.testing.assert_array_equal(new, old)
 
 
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
         ({"refractory_ms": 2}, "no refractory period: train with network.refractory_ms = 0"),
-        ({"competition": Competition(4, 8)}, "no winner-take-all: .* network.group_size = 1"),
+        (
+            {"competition": Competition(4, 8)},
+            "no winner-take-all: .* network.winner_take_all = false",
+        ),
         ({"tau_membrane_ms": 1e5}, "12-bit decays"),
         ({"gain": 1e6}, "too many times its thresholds"),
     ],
