@@ -62,6 +62,7 @@ from .topology.divergence import rtd as rtd
 from .topology.divergence import rtd_barcodes as rtd_barcodes
 from .topology.divergence import rtd_lite as rtd_lite
 from .topology.filtration import Filtration as Filtration
+from .traces.decoding import decoded_wiring as decoded_wiring
 from .traces.rasters import as_array as as_array
 from .traces.traces import Traces as Traces
 from .traces.wiring import Wiring as Wiring

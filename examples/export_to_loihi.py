@@ -1,15 +1,12 @@
 """Train a network, export it to Loihi 2's integers, and run it on Lava's bit-accurate models."""
 
-from pathlib import Path
-
 import numpy as np
 
-from lava_rsnn import export_loihi, load_dataset, read_study, train
+from lava_rsnn import Recipe, export_loihi, load_dataset, train
 
-# The study file's networks use nothing that the chip lacks. This one is smaller, to be quick.
-recipe = read_study(Path(__file__).with_name("loihi.toml")).recipe
 digits = load_dataset("digits")
-network = train("hrsnn", digits, recipe.changed({"network.neurons": 200})).network
+smaller = Recipe().changed({"network.neurons": 200})  # The default network, but quicker.
+network = train("hrsnn", digits, smaller).network
 
 fit = export_loihi(network, digits, classes=2, check=0)
 print(f"Floating point: {fit.accuracy.floating_point:.1%}")

@@ -29,6 +29,7 @@ from .network.network import read_network as read_network
 from .network.stimuli import as_traces as as_traces
 from .nir.reading import nir_populations as nir_populations
 from .nir.reading import read_nir as read_nir
+from .nir.writing import nir_input as nir_input
 from .nir.writing import to_nir as to_nir
 from .nir.writing import write_nir as write_nir
 from .recorder import Recorder as Recorder

@@ -30,16 +30,17 @@ _OVERWRITE = typer.Option("--overwrite", help="Replace the export's files if the
 _APPROXIMATE = typer.Option(
     "--approximate", help="Replace winner-take-all and refractory periods by inhibition."
 )
-_DATASET = _loihi("The kind of data, if the network does not name it.", placeholder="NAME")
-_DATA = _loihi("Where the network's data are now.", placeholder="DIR")
+_DATASET = typer.Option(metavar="NAME", help="The kind of data, if the network does not name it.")
+_DATA = typer.Option(metavar="DIR", help="Where the network's data are now.")
 _CLASSES = _loihi("Group the time constants into this many classes; 4.", placeholder="K")
 _CHECK = _loihi("Run this many stimuli on stock Lava too; 2.", placeholder="N")
 _CHIP = _loihi("Run those stimuli on a chip. Needs lava-loihi.", "--chip")
-_DT = typer.Option(
-    metavar="MS",
-    help="The step to run the graph at; snnTorch takes 0.1.",
+_FRAMEWORK = typer.Option(
+    metavar="NAME",
+    help="snntorch or norse: a graph for its step, which takes delayed copies of the input.",
     rich_help_panel="For nir",
 )
+_DT = typer.Option(metavar="MS", help="The step to run the graph at.", rich_help_panel="For nir")
 
 
 @with_flags()
@@ -55,41 +56,53 @@ def export(
     classes: Annotated[int | None, _CLASSES] = None,
     check: Annotated[int | None, _CHECK] = None,
     chip: Annotated[bool | None, _CHIP] = None,
+    framework: Annotated[str | None, _FRAMEWORK] = None,
     dt: Annotated[float | None, _DT] = None,
 ) -> None:
     """Take a trained network to Loihi 2, with a report of how it fits, or to NIR."""
     from lava_rsnn.network.network import read_network
 
-    for_loihi = _given(dataset=dataset, data=data, classes=classes, check=check, chip=chip)
-    for flag in for_loihi if target is Target.nir else _given(dt=dt):
+    for_loihi = _given(classes=classes, check=check, chip=chip)
+    for flag in for_loihi if target is Target.nir else _given(dt=dt, framework=framework):
         raise InputError(f"--{flag} does not apply to --target {target.value}.")
+    if target is Target.nir and (dataset or data) and not approximate:
+        raise InputError("--target nir uses data only with --approximate.")
     trained = read_network(network)
+    options = {"approximate": approximate, "track": track}
     if target is Target.nir:
         out = out or network.with_suffix(".nir")
         if out.exists() and out.samefile(network):
             raise InputError(f"{out} is the network itself; choose another --out.")
-        _to_nir(trained, out, dt, approximate, overwrite)
+        other = _other_data(trained, dataset, data)
+        _to_nir(trained, out, overwrite, dt_ms=dt, framework=framework, dataset=other, **options)
     else:
         out = out or network.with_name(f"{network.stem}-loihi2")
-        _to_loihi(trained, out, overwrite, approximate=approximate, **for_loihi)
+        _to_loihi(trained, out, overwrite, dataset, data, **options, **for_loihi)
 
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _to_nir(
-    network: "Network", out: Path, dt_ms: float | None, approximate: bool, overwrite: bool
-) -> None:
-    from lava_rsnn.nir.writing import METADATA_KEY, write_nir
+def _to_nir(network: "Network", out: Path, overwrite: bool, **options: Any) -> None:
+    from lava_rsnn.analysis import FlatGraph
+    from lava_rsnn.nir.writing import write_nir
 
-    metadata = write_nir(network, out, dt_ms, approximate=approximate, overwrite=overwrite).metadata
+    metadata = write_nir(network, out, overwrite=overwrite, **options).metadata
+    own = metadata[FlatGraph.OWN_KEY]
     say(
         f"{out}: {network.circuit.n_neurons} CubaLIF neurons, to be run in Euler steps of "
         f"{1000 * metadata['dt']:g} ms. Its output is their spikes; the readout is in its metadata."
     )
-    if changes := metadata[METADATA_KEY]["changes"]:
-        say(changes)
+    if any(delays := own.get("input_delays", ())):
+        say(
+            f"Its input is the {network.circuit.n_inputs} channels, delayed by each of "
+            f"{', '.join(map(str, delays))} steps in turn, as lava_rsnn.nir_input makes it."
+        )
+    elif network.circuit.delay_steps.any():
+        say("It has Delay nodes, which snnTorch and Norse cannot run: for those, give --framework.")
+    if own["changes"]:
+        say(own["changes"])
 
 
 def _to_loihi(
@@ -105,7 +118,7 @@ def _to_loihi(
     from lava_rsnn.report.fit_page import FILE_NAMES, answer, tables, write_fit
 
     check_folder(out, overwrite, FILE_NAMES)
-    fit = export_loihi(network, _other_data(network, dataset, data), track=track, **options)
+    fit = export_loihi(network, _other_data(network, dataset, data), **options)
     for title, table in tables(fit).items():
         print_table(table, title)
     for paragraph in ["\n".join(fit.changes), *answer(fit)]:

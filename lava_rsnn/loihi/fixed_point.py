@@ -125,7 +125,7 @@ class FixedPointCircuit:
                 yield block.only(is_fine)
 
     def blocks(self) -> Iterator[Projection]:
-        """All synapses between two classes. Only the input's may be empty: they join the classes."""
+        """All synapses between two classes. The input's may be empty: they join the classes."""
         layout = np.arange(self.weights.nnz), self.weights.indices, self.weights.indptr
         numbers, members = sparse.csc_array(layout, self.weights.shape).tocsr(), self.members
         columns: dict[int | None, np.ndarray] = {None: np.arange(self.n_inputs)}

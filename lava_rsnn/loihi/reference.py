@@ -37,7 +37,7 @@ class BitsUsed:
 
 
 def simulate_fixed(circuit: FixedPointCircuit, stimuli: Spikes) -> tuple[Spikes, BitsUsed]:
-    """The response to stimuli of the circuit's step, and how close the integers came to their limits."""
+    """The response to stimuli of the circuit's step, and how near the integers came to overflow."""
     neurons = np.array(
         [
             DECAY_UNITY - 1 - circuit.du[circuit.neuron_class],

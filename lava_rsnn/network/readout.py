@@ -1,13 +1,13 @@
 """From spikes to a class: the decoder, and the linear readout."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lava_rsnn.analysis import Wiring, states_from_counts
+from lava_rsnn.analysis import Wiring, decoded_wiring, states_from_counts
 from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.processes import Spikes
 
@@ -82,20 +82,10 @@ class Readout:
         classes = getattr(stimuli, "class_names", ())
         return self.named(classes) if self.text_order and len(classes) == len(self.bias) else self
 
-    def by_neuron(self, decoder: Decoder, n_neurons: int) -> np.ndarray:
-        """The weights as a matrix of shape (class × window, neuron)."""
-        weights = np.zeros((len(self.bias) * decoder.windows, n_neurons))
-        weights[:, decoder.neurons] = self.weights.reshape(-1, len(decoder.neurons))
-        return weights
-
 
 def read_out_wiring(recurrent: Any, from_input: Any, decoder: Decoder, readout: Readout) -> Wiring:
-    """The graph of a network. A fitted readout gives a neuron that never fired weights of 0."""
-    weights = readout.by_neuron(decoder, recurrent.shape[0])
-    live = np.ones(recurrent.shape[0], bool)
-    if decoder.root and weights.any():
-        live[decoder.neurons] = weights[:, decoder.neurons].any(axis=0)
-    return replace(Wiring.from_weights(recurrent, from_input, weights), live=live)
+    """The graph of a network."""
+    return decoded_wiring(recurrent, from_input, readout.weights, decoder.neurons, decoder.root)
 
 
 def stored_readout(

@@ -181,6 +181,9 @@ def test_the_network_is_never_overwritten(command, network_file):
     ("flags", "message"),
     [
         ("nir --classes 2", "--classes does not apply"),
+        ("nir --dataset digits", "only with --approximate"),
+        ("nir --framework keras", "--framework is snntorch or norse"),
+        ("loihi2 --framework norse", "--framework does not apply"),
         ("nir --dt 0", "positive number"),
         ("loihi2 --dt 1", "--dt does not apply"),
         ("loihi2 --classes 0", "classes is 1 to 8"),

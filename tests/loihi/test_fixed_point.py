@@ -15,7 +15,6 @@ from lava_rsnn.loihi.resources import neuron_classes, synaptic_operations
 from lava_rsnn.network.portable import portable
 from lava_rsnn.processes import Circuit, Competition, Neurons, Spikes
 
-
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
