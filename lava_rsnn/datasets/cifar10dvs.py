@@ -14,7 +14,7 @@ from .source import Source, Stimulus, find_files
 
 
 def source(settings: DataSettings) -> Source:
-    files = find_files(dataset_folder(settings, "CIFAR10DVS", {}), "*.aedat4")
+    files = find_files(dataset_folder(settings), "*.aedat4")
     binning = Binning.of((128, 128, 2), settings, pool=4)
     recordings = (
         Stimulus(

@@ -12,6 +12,7 @@ from lava_rsnn.foundation.progress import Track, untracked
 from . import cifar10dvs, digits, nmnist, sound, trains
 from .cache import cached
 from .dataset import Dataset
+from .downloads import ARCHIVES, download
 from .events import Binning
 from .settings import Augmentation, DataSettings
 from .source import Source, Stimulus
@@ -55,6 +56,8 @@ def load_dataset(
             raise InputError(f"The setting 'data.{binning}' does not apply to {settings.name}.")
     if settings.reading and settings.name != "spikes":
         raise InputError("'data.reading' applies only to the dataset 'spikes'.")
+    if settings.name in ARCHIVES and not settings.path:
+        download(settings.name, track)
     title = settings.path.name if settings.path and settings.name == "spikes" else settings.name
     return _prepare(title, _SOURCES[settings.name](settings), settings, track, reloadable=True)
 

@@ -23,7 +23,7 @@ _SHD_TRIALS_AT_ONCE = 200
 
 
 def shd_source(settings: DataSettings) -> Source:
-    folder = dataset_folder(settings, "SHD", {"train": True}, {"train": False})
+    folder = dataset_folder(settings)
     files = [find_files(folder, name)[0] for name in ("shd_train.h5", "shd_test.h5")]
     labels = {path: shd_labels(path) for path in files}
     binning = Binning.of((1, _SHD_CHANNELS, 1), settings)
