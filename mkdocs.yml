@@ -25,6 +25,7 @@ nav:
   - studies.md
   - settings.md
   - compare.md
+  - plots.md
   - lava.md
   - gpu.md
   - loihi.md

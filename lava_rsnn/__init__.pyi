@@ -1,4 +1,5 @@
 from . import analysis as analysis
+from . import plot as plot
 from . import processes as processes
 from .datasets.dataset import Dataset as Dataset
 from .datasets.encoding import rate_encode as rate_encode

@@ -15,7 +15,8 @@ from .terminal import note, print_table, say, track
 if TYPE_CHECKING:
     from lava_rsnn.analysis import Comparison
 
-MAX_PAIRS_PRINTED = 45
+MAX_ROWS_PRINTED = 45
+MAX_PAIRS_BESIDE_GROUPS = 15
 
 
 def _option(panel: str, placeholder: str, text: str, *flags: str) -> Any:
@@ -26,8 +27,8 @@ _STATISTICS, _OUTPUT = "Statistics", "Output"
 _GROUPS = _option(_STATISTICS, "A,A,B,B", "Each file's group. By default, its folder.")
 _SEEDS = _option(_STATISTICS, "0,1,0,1", "Each file's seed, or none. By default as in a/seed0.h5.")
 _JSON = _option(_OUTPUT, "", "Print one JSON object in place of the tables.", "--json")
-_OUT = _option(_OUTPUT, "DIR", "Write report.html, results.json, pairs.csv and bars.csv here.")
-_OVERWRITE = _option(_OUTPUT, "", "Replace those four files if they exist.", "--overwrite")
+_OUT = _option(_OUTPUT, "DIR", "Write report.html, JSON, CSV, figures/ and tables/ here.")
+_OVERWRITE = _option(_OUTPUT, "", "Replace those files if they exist.", "--overwrite")
 
 
 @with_flags(CompareOptions, ReadOptions)
@@ -77,14 +78,20 @@ def _print_summary(comparison: "Comparison") -> None:
     say(tables.scope(comparison))
     for text in comparison.notes:
         say(f"Note: {text}.")
-    print_table(tables.sources_table(comparison), "Files")
-    pairs = tables.pairs_table(comparison)
-    cut = f": the first {MAX_PAIRS_PRINTED}; --json and --out have all {len(pairs)}"
-    print_table(pairs.head(MAX_PAIRS_PRINTED), "Pairs" + cut * (len(pairs) > MAX_PAIRS_PRINTED))
-    if comparison.groups:
-        print_table(tables.groups_table(comparison), "Groups against seeds")
-    if comparison.time_course:
-        print_table(tables.time_table(comparison), "Over time")
+    frames = {
+        "Sources": tables.sources_table(comparison),
+        "What the distance sees": tables.reliability_table(comparison),
+    }
+    if not comparison.groups or len(comparison.pairs) <= MAX_PAIRS_BESIDE_GROUPS:
+        frames["Pairs"] = tables.pairs_table(comparison)
+        frames["Other measures"] = tables.variants_table(comparison)
+    frames["Groups against seeds"] = tables.groups_table(comparison, brief=True)
+    frames["Activity"] = tables.activity_table(comparison.groups)
+    frames["Over time"] = tables.time_table(comparison)
+    for title, frame in frames.items():
+        cut = f": the first {MAX_ROWS_PRINTED}; --json and --out have all {len(frame)}"
+        if len(frame):
+            print_table(frame.head(MAX_ROWS_PRINTED), title + cut * (len(frame) > MAX_ROWS_PRINTED))
     if choice := comparison.ensemble:
         title = f"Ensembles, on {choice.n_test} held-out stimuli"
         print_table(tables.ensemble_table(choice, comparison.names), title)

@@ -64,14 +64,15 @@ def study(
 
     for text in results.data.notes:
         say(f"{results.data.name}: {text}.")
-    print_table(study_tables.accuracy_table(results), "Accuracy")
-    if results.divergences:
-        for distance in (paper.DISTANCE, paper.HEADLINE[1]):
-            title = f"RTD of the {distance} distances, N = {len(results.data.compared)}"
-            print_table(study_tables.divergence_table(results, distance), title)
-    say()
-    for verdict in results.verdicts:
-        say(f"{verdict.claim}: {verdict.finding}. {verdict.evidence}")
+    print_table(study_tables.accuracy_table(results).drop(columns="readout"), "Accuracy")
+    if pairs := paper.headline(results):
+        matched = " at equal activity" * any(each.code for each in pairs)
+        title = f"RTD of the van Rossum distances at L3{matched}, N = {len(results.data.compared)}"
+        print_table(study_tables.headline_table(results, brief=True), title)
+        say("The last column is the paper's RTD: same seed, with activity as it is.")
+    if results.verdicts:
+        verdicts = study_tables.verdict_table(results).drop(columns="evidence")
+        print_table(verdicts, "The paper's claims; the report has the evidence")
     for paragraph in results.answer:
         say(f"\n{paragraph}")
     note(f"Report: {out / 'report.html'}")

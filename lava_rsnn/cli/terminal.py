@@ -38,9 +38,13 @@ def note(text: str) -> None:
 
 def print_table(frame: pd.DataFrame, title: str = "") -> None:
     """Print a frame's columns, without its index. Format the numbers first."""
+    from lava_rsnn.report.tables import numeric_columns
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column in frame.columns:
-        table.add_column(_literal(column), overflow="fold")
+    for column, is_numeric in zip(frame.columns, numeric_columns(frame), strict=True):
+        table.add_column(
+            _literal(column), justify="right" if is_numeric else "left", overflow="fold"
+        )
     for row in frame.itertuples(index=False):
         table.add_row(*map(_literal, row))
     console = _stdout if _stdout.is_terminal else Console(width=UNWRAPPED_WIDTH)

@@ -1,84 +1,100 @@
-"""The look of every figure, a grid of panels to draw on, and the way into a page."""
+"""The look of every figure, a grid of panels to draw on, and a figure as SVG and as PDF."""
 
-import base64
 import io
-import re
-import textwrap
 import warnings
-from collections.abc import Callable, Collection
-from functools import wraps
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from math import ceil
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
-import matplotlib
-from cycler import cycler
+import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
+from lava_rsnn.plot.axes import literal
 
-# Okabe and Ito's palette, which stays distinct in colour blindness.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
-GREY = "#8a8f98"
-PAGE_WIDTH_IN = 9.6
+WIDTH_IN = 7.2
+"""A journal's page. Half of it is a column, and is what a phone shows."""
 
-_STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": cycler(color=COLOURS),
+_STYLE: dict[str, Any] = {
+    "axes.edgecolor": "#57606a",
+    "axes.linewidth": 0.6,
     "axes.spines.right": False,
     "axes.spines.top": False,
-    "axes.titlesize": 10,
-    "figure.constrained_layout.hspace": 0.08,
-    "font.size": 9,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 8,
+    "axes.titleweight": "bold",
+    "axes.titley": 1,  # This spares Matplotlib from laying out every tick to place a title.
+    "figure.constrained_layout.hspace": 0.06,
+    "figure.constrained_layout.wspace": 0.05,
+    "font.size": 8,
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "svg.fonttype": "none",
     "svg.hashsalt": "lava-rsnn",
-    "text.parse_math": False,
-    "text.usetex": False,
+    "text.color": "#1c2128",
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
 }
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def styled(draw: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Decorates a function that makes a figure. Text is literal: `$` never starts a formula."""
-
-    @wraps(draw)
-    def draw_in_style(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
-        with matplotlib.rc_context(_STYLE):
-            return draw(*args, **kwargs)
-
-    return draw_in_style
+@contextmanager
+def styled() -> Iterator[None]:
+    """Our style, whatever the user's is, for a block or for a function that it decorates."""
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # A browser has fonts of its own.
+        yield
 
 
 def panels(
-    titles: Collection[str], *, columns: int = 3, height_in: float = 2.6, share: bool = False
+    titles: Collection[str], columns: int, height_in: float, width_in: float = WIDTH_IN
 ) -> tuple[Figure, list[Axes]]:
-    """A figure with one titled panel per title, `columns` to the page's width."""
-    width_in = PAGE_WIDTH_IN / columns
-    columns = min(columns, len(titles))
-    rows = ceil(len(titles) / columns)
-    figure = Figure(figsize=(width_in * columns, height_in * rows), layout="constrained")
-    axes: list[Axes] = []
-    for position, title in enumerate(titles, start=1):
-        first = axes[0] if share and axes else None
-        axes.append(figure.add_subplot(rows, columns, position, sharex=first, sharey=first))
-        lines = [textwrap.fill(line, int(11 * width_in), max_lines=2) for line in title.split("\n")]
-        # A fixed height spares Matplotlib from laying out every tick to place the title.
-        axes[-1].set_title("\n".join(lines[:3]), y=1)
+    """A figure with a panel for each title, of which at most `columns` go into its width."""
+    panel_in, rows = width_in / columns, ceil(len(titles) / columns)
+    columns = ceil(len(titles) / rows)
+    figure = Figure(figsize=(panel_in * columns, height_in * rows), layout="constrained")
+    grid = figure.add_gridspec(rows, columns)
+    axes = [figure.add_subplot(grid[index]) for index in range(len(titles))]
+    for ax, title in zip(axes, titles, strict=True):
+        ax.set_title("\n".join(literal(line, int(13 * panel_in)) for line in title.split("\n")[:2]))
+        ax.locator_params(nbins=min(int(2 * panel_in) + 1, 7), steps=[1, 2, 5, 10])
     return figure, axes
 
 
-def shortened(text: object, width: int = 24) -> str:
-    """Text cut in the middle to fit beside an axis."""
-    text = str(text)
-    return text if len(text) <= width else f"{text[: width // 2 - 1]}…{text[-(width // 2) :]}"
+def one_legend(figure: Figure, axes: Iterable[Axes], **options: Any) -> None:
+    """A legend below the figure, for which it grows, in place of those of its panels."""
+    entries: dict[str, Any] = {}
+    for ax in axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+        if own := ax.get_legend():
+            own.remove()
+    if entries:
+        room = max(1, int(16 * figure.get_figwidth() / (max(map(len, entries)) + 8)))
+        rows = ceil(len(entries) / room)
+        figure.set_figheight(figure.get_figheight() + 0.1 + 0.15 * rows)
+        options |= {"loc": "outside lower center", "ncols": ceil(len(entries) / rows)}
+        options |= {"fontsize": 7, "columnspacing": 1.4}
+        for key in figure.legend(list(entries.values()), list(entries), **options).get_lines():
+            key.set_markersize(5)
 
 
-@styled
-def data_uri(figure: Figure) -> str:
-    """The figure as the `src` of an image. Browsers run nothing inside an image."""
-    svg = io.StringIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts draw the text
-        figure.savefig(svg, format="svg", dpi=160, metadata={"Date": None})
-    valid_xml = re.sub(r"[\x00-\x08\x0b-\x1f]", "\ufffd", svg.getvalue())
-    return "data:image/svg+xml;base64," + base64.b64encode(valid_xml.encode()).decode()
+def one_scale(axes: Collection[Axes], *names: str) -> None:
+    """Give the panels the same limits along `"x"`, `"y"` or both."""
+    for name in names:
+        ends = [end for ax in axes for end in getattr(ax, f"get_{name}lim")()]
+        for ax in axes:
+            ax.set(**{f"{name}lim": (min(ends), max(ends))})
+
+
+@styled()
+def saved(figure: Figure, kind: str) -> bytes:
+    """As `"svg"` or `"pdf"`: the same bytes for the same figure. It is laid out only once."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine("none")
+        figure.set_layout_engine(None)  # With any engine at all, saving draws twice.
+    content = io.BytesIO()
+    figure.savefig(content, format=kind, dpi=300, metadata=_UNDATED[kind])
+    return content.getvalue()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lava_rsnn.analysis import Comparison
 from lava_rsnn.foundation.progress import Track, untracked
-from lava_rsnn.foundation.storage import check_folder, write_text
+from lava_rsnn.foundation.storage import atomic_path, check_folder, writing
 
 FILE_NAMES = ("report.html", "results.json", "pairs.csv", "bars.csv")
 
@@ -17,15 +17,39 @@ def write_comparison(
     overwrite: bool = False,
     track: Track = untracked,
 ) -> Path:
-    """Write `report.html`, `results.json`, `pairs.csv` and `bars.csv`; return the report's path."""
+    """Write `report.html`, `results.json`, `pairs.csv`, `bars.csv`, `figures/` and `tables/`.
+
+    Args:
+        comparison: From `compare`.
+        folder: Where to write. If any of the files exists there, nothing is written.
+        overwrite: Replace them instead, and remove an earlier report's other figures and tables.
+        track: Shows progress.
+
+    Returns:
+        The path of `report.html`.
+    """
     # Matplotlib and pandas load here, so that the command can refuse a folder at once.
-    from .comparison_page import comparison_page
+    from . import comparison_tables
+    from .comparison_figures import comparison_figures
     from .comparison_records import bars_csv, pairs_csv, results_json
+    from .page import linked_files, render_files
 
     folder = Path(folder)
-    page = comparison_page(comparison, track)
-    texts = page, results_json(comparison), pairs_csv(comparison), bars_csv(comparison)
     check_folder(folder, overwrite, FILE_NAMES)
-    for name, text in zip(FILE_NAMES, texts, strict=True):
-        write_text(folder / name, text)
-    return folder / FILE_NAMES[0]
+    shown = comparison_figures(comparison, track)
+    files = render_files(
+        "comparison.html", comparison=comparison, tables=comparison_tables, **shown
+    )
+    for name, text in zip(FILE_NAMES[1:], (results_json, pairs_csv, bars_csv), strict=True):
+        files[name] = text(comparison).encode(errors="replace")
+    for path in map(folder.joinpath, files):
+        check_folder(path.parent, overwrite, (path.name,))
+    page = folder / FILE_NAMES[0]
+    earlier = linked_files(page.read_bytes()) if page.is_file() else []
+    for name, content in files.items():
+        with atomic_path(folder / name) as temporary:
+            temporary.write_bytes(content)
+    with writing(folder):
+        for name in set(earlier) - set(files):
+            (folder / name).unlink(missing_ok=True)
+    return page

@@ -1,8 +1,6 @@
 """A comparison for scripts: JSON and CSV, at full precision."""
 
-import csv
 import json
-import re
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
@@ -11,8 +9,9 @@ import pandas as pd
 
 from lava_rsnn.analysis import Comparison, GroupDivergence, Pair, Representation
 
+from .tables import csv_text
+
 BAR_COLUMNS = "close_in apart_in stimulus_1 stimulus_2 label_1 label_2 birth death length"
-_FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")
 
 
 def results_json(comparison: Comparison) -> str:
@@ -55,12 +54,6 @@ def bars_csv(comparison: Comparison) -> str:
         for b in pair.bars
     ]
     return csv_text(pd.DataFrame(rows, columns=BAR_COLUMNS.split()))
-
-
-def csv_text(frame: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
-    inert = frame.map(lambda x: f"'{x}" if isinstance(x, str) and _FORMULA.match(x) else x)
-    return inert.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
 
 
 def _group_record(pair: GroupDivergence) -> dict[str, Any]:

@@ -1,91 +1,132 @@
-"""Figures of single representations. Each takes one entry per panel, keyed by its title."""
+"""The figures that reports share. Most take an entry for each panel, by title, and may get none."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike, NDArray
 
-from lava_rsnn.analysis import Traces
+from lava_rsnn import plot
+from lava_rsnn.analysis import Barcode, Estimate, Layers, Traces
+from lava_rsnn.plot.findings import Row, rtd_rows
+from lava_rsnn.plot.synapses import between_layers
 
-from .canvas import COLOURS, GREY, panels, shortened, styled
+from .canvas import WIDTH_IN, one_legend, one_scale, panels, styled
+from .comparison_tables import distance_title
 
-MAX_COLOURED_CLASSES = 20
+if TYPE_CHECKING:
+    from lava_rsnn.loihi.fit import LoihiFit
+
+Chart = tuple[str, int, Callable[..., Axes]]
+"""A title, a height in rows, and a function that draws on its `ax`."""
+
+ROW_IN = 0.34
 
 
-@styled
-def raster_figure(traces: Mapping[str, Traces], trial: int = 0) -> Figure:
-    """The spikes of one trial."""
-    figure, axes = panels(traces, height_in=2.4)
-    for ax, recording in zip(axes, traces.values(), strict=True):
-        spikes = slice(*recording.offsets[trial : trial + 2])
-        ax.plot(
-            recording.time_ms[spikes],
-            recording.neuron[spikes],
-            "|",
-            color="black",
-            markersize=float(np.clip(110 / recording.n_neurons, 1, 8)),
-            markeredgewidth=0.7,
-            rasterized=True,
+@styled()
+def answer_figures(charts: Sequence[Chart]) -> tuple[Figure | None, Figure | None]:
+    """The charts two abreast, and again one above another for a phone."""
+    if not charts:
+        return None, None
+    titles, counts, draws = zip(*charts, strict=True)
+    heights_in = [0.95 + ROW_IN * count for count in counts]
+    wide, wide_axes = panels(titles, min(2, len(charts)), max(heights_in))
+    narrow, narrow_axes = panels(titles, 1, float(np.mean(heights_in)), WIDTH_IN / 2)
+    narrow_axes[0].get_gridspec().set_height_ratios(np.add(counts, 1))  # type: ignore[union-attr]
+    for draw, count, ax, narrow_ax in zip(draws, counts, wide_axes, narrow_axes, strict=True):
+        draw(ax=ax)
+        draw(ax=narrow_ax)
+        if count < max(counts) - 2:  # Its rows keep their height, and leave room below.
+            ax.set(box_aspect=ROW_IN * (count + 1) / (0.47 * WIDTH_IN), anchor="N")
+    return wide, narrow
+
+
+def fit_figures(fit: "LoihiFit") -> tuple[Figure | None, Figure | None]:
+    """Accuracy before and after an export, and how far the representation moved."""
+    accuracy = {
+        "floating point": fit.accuracy.floating_point,
+        "fixed point, original readout": fit.accuracy.fixed_point,
+        "fixed point, refitted readout": fit.accuracy.refitted,
+    }
+    rows = [
+        Row(
+            [distance_title(d.distance)],
+            Estimate(d.rtd),
+            d.chance,
+            None,
+            f"{d.rtd / (d.chance or 1):.0%} of chance",
         )
-        ax.set(xlim=(0, recording.duration_ms), ylim=(-0.5, recording.n_neurons - 0.5))
-        ax.set(xlabel="time (ms)", ylabel="neuron")
-        ax.locator_params(axis="x", nbins=5)
-        ax.yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
+        for d in fit.divergences
+    ]
+    charts: list[Chart] = [("Accuracy", 3, partial(plot.accuracy, accuracy))]
+    return answer_figures(
+        charts + [("RTD to the original", 3, partial(rtd_rows, rows))] * bool(rows)
+    )
+
+
+def _figure_of(
+    entries: Mapping[str, Any],
+    draw: Callable[..., Axes],
+    columns: int,
+    height_in: float,
+    *same_scale: str,
+    **legend: Any,
+) -> Figure | None:
+    if not entries:
+        return None
+    with styled():
+        figure, axes = panels(entries, columns, height_in)
+        for ax, entry in zip(axes, entries.values(), strict=True):
+            draw(entry, ax=ax)
+        one_scale(axes, *same_scale)
+        one_legend(figure, axes, **legend)
     return figure
 
 
-@styled
-def embedding_figure(points: Mapping[str, NDArray], labels: ArrayLike | None = None) -> Figure:
-    """Stimuli as `(stimulus, 2)` points, coloured by class where there are few enough classes."""
-    figure, axes = panels(points, height_in=3.0)
-    names, classes = np.unique([] if labels is None else labels, return_inverse=True)
-    coloured = 0 < len(names) <= MAX_COLOURED_CLASSES
-    palette = matplotlib.colormaps["tab10" if len(names) <= 10 else "tab20"]
-    colours = palette(classes) if coloured else COLOURS[0]
-    for ax, xy in zip(axes, points.values(), strict=True):
-        size = np.clip(4000 / len(xy), 3, 30)
-        ax.scatter(xy[:, 0], xy[:, 1], color=colours, s=size, linewidths=0, rasterized=True)
-        ax.set(xticks=[], yticks=[])
-        ax.set_aspect("equal", adjustable="datalim")
-        ax.spines[:].set(visible=True, color="#d8dee4")
-    if coloured:
-        keys = [Line2D([], [], marker="o", ls="", color=palette(i)) for i in range(len(names))]
-        texts = [shortened(name, 16) for name in names]
-        room = int(10 * figure.get_figwidth() / (max(map(len, texts)) + 6))
-        columns = math.ceil(len(keys) / math.ceil(len(keys) / room))  # Rows of even length.
-        legend = figure.legend(
-            keys,
-            ["class"] * len(keys),
-            loc="outside lower center",
-            ncols=columns,
-            handletextpad=0,
-            columnspacing=1,
-        )
-        # Set afterwards, because a legend leaves out a label that starts with an underscore.
-        for entry, text in zip(legend.get_texts(), texts, strict=True):
-            entry.set_text(text)
-    return figure
+def _columns(entries: Mapping[str, Any]) -> int:
+    return 4 if len(entries) == 4 or len(entries) > 6 else 3
 
 
-@styled
-def persistence_figure(
-    diagrams: Mapping[str, Sequence[NDArray]], one_scale: bool = False
-) -> Figure:
-    """Persistence diagrams: `(bar, 2)` births and deaths per dimension. Only finite bars show."""
-    figure, axes = panels(diagrams, height_in=3.0)
-    finite = [[bars[np.isfinite(bars[:, 1])] for bars in each] for each in diagrams.values()]
-    tops = [1.05 * np.vstack(each).max(initial=0) or 1 for each in finite]
-    tops = [max(tops)] * len(tops) if one_scale else tops
-    for ax, diagram, top in zip(axes, finite, tops, strict=True):
-        for bars, name in zip(diagram, ["H0: clusters", "H1: loops", "H2: voids"], strict=False):
-            ax.plot(*bars.T, ".", markersize=4, alpha=0.6, label=name, rasterized=True)
-        ax.plot([0, top], [0, top], color=GREY, linewidth=0.7, zorder=0)
-        ax.set(xlim=(-0.03 * top, top), ylim=(0, top), xlabel="birth", ylabel="death")
-        ax.locator_params(nbins=4)
-    axes[0].legend(loc="lower right", handletextpad=0, markerscale=2)
+def raster_figure(traces: Mapping[str, Traces]) -> Figure | None:
+    """The spikes of the first trial."""
+    return _figure_of(traces, plot.raster, 2 if len(traces) in (2, 4) else 3, 1.7)
+
+
+def distance_figure(matrices: Mapping[str, np.ndarray], labels: Any) -> Figure | None:
+    draw = partial(plot.distances, labels=labels, colorbar=None)
+    return _figure_of(matrices, draw, _columns(matrices), WIDTH_IN / _columns(matrices))
+
+
+def embedding_figure(points: Mapping[str, np.ndarray], labels: Any) -> Figure | None:
+    draw, columns = partial(plot.embedding, labels=labels), _columns(points)
+    return _figure_of(points, draw, columns, 0.95 * WIDTH_IN / columns, handletextpad=0)
+
+
+def persistence_figure(diagrams: Mapping[str, Sequence[np.ndarray]]) -> Figure | None:
+    return _figure_of(diagrams, plot.persistence, _columns(diagrams), 1.9, "x", "y")
+
+
+def barcode_figure(pairs: Mapping[tuple[str, str], tuple[Barcode, Barcode]]) -> Figure | None:
+    """Each pair's `rtd_barcodes`, with a row for each direction where there are several pairs."""
+    barcodes = {
+        f"joined in {names[1 - way]}\napart in {names[way]}": both[way]
+        for way in (0, 1)
+        for names, both in pairs.items()
+    }
+    return _figure_of(barcodes, plot.barcode, max(len(pairs), 2), 1.9, "x")
+
+
+def layer_figure(networks: Mapping[str, Layers]) -> Figure | None:
+    widest = max((between_layers(each).max() for each in networks.values()), default=0)
+    draw, title = partial(plot.layers, widest=widest), f"widest arrow: {widest:,} synapses"
+    return _figure_of(networks, draw, 2, 1.8, title=title, title_fontsize=7)
+
+
+@styled()
+def rtd_matrix_figure(matrix: np.ndarray, names: Sequence[str]) -> Figure:
+    side_in = min(2.2 + 0.3 * len(names), WIDTH_IN - 0.8)
+    figure, [ax] = panels([""], 1, side_in, side_in + 0.8)
+    plot.distances(matrix, names=names, colorbar="RTD", ax=ax)
     return figure

@@ -55,14 +55,16 @@ def test_labels_and_names_stay_text_everywhere(run, tmp_path):
 
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert "<script" not in page
-    assert "<b>" not in page
+    assert "c<b>" not in page
     assert "&lt;script&gt;alert(1)" in page
-    sources = re.findall(r'(?:src|href)="(.*?)"', page)
+    sources = re.findall(r'src(?:set)?="(.*?)"', page)
     images = [base64.b64decode(s.removeprefix("data:image/svg+xml;base64,")) for s in sources]
-    drawn = {text for image in images for text in ElementTree.fromstring(image).itertext()}
+    drawn = {
+        t.lstrip("\u200b") for image in images for t in ElementTree.fromstring(image).itertext()
+    }
     assert {"=1+1", "$\\frac{$", "_hidden", "=c<b>"} <= drawn
 
-    for name in ("pairs.csv", "bars.csv"):
+    for name in ("tables/pairs.csv", "pairs.csv", "bars.csv"):
         with (tmp_path / "out" / name).open(newline="", encoding="utf-8") as file:
             cells = {cell for row in csv.reader(file) for cell in row}
         assert "'=c<b>" in cells

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -99,7 +100,7 @@ def test_the_sweep_point_that_changes_nothing_is_the_study_itself(finished):
 
 def test_the_page_stands_alone_and_keeps_labels_as_text(finished):
     page = (finished[1] / "report.html").read_text(encoding="utf-8")
-    assert all(f"Figure {number}." in page for number in (1, 2, 3, 4))
+    assert all(re.search(rf"paper(&#39;|')s Figure {n}\)", page) for n in (1, 2, 3, 4))
     assert page.count("<img") == page.count('src="data:')
     assert "<script" not in page
 
@@ -113,7 +114,9 @@ def test_the_report_is_redrawn_without_the_store_or_the_data(finished, tmp_path)
     subprocess.run(
         [sys.executable, "-m", "lava_rsnn", "report", out], check=True, capture_output=True
     )
-    assert (out / "report.html").read_bytes() == (finished[1] / "report.html").read_bytes()
+    drawn = [out / "report.html", *out.glob("figures/*"), *out.glob("tables/*")]
+    assert {"persistence.pdf", "barcodes.pdf", "grid.pdf", "rtd.tex"} <= {p.name for p in drawn}
+    assert all(p.read_bytes() == (finished[1] / p.relative_to(out)).read_bytes() for p in drawn)
 
 
 def test_results_of_version_1_are_drawn(tmp_path):
