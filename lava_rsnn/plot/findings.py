@@ -149,7 +149,7 @@ def rtd_over_time(
     if np.isfinite(ceiling).any():
         ax.plot(time, ceiling, "_-", color=_FLOOR, label="noise ceiling")
         ax.fill_between(time, ceiling, color=_FLOOR, alpha=0.2, linewidth=0)
-    ax.set(xlabel="middle of the window (ms)", ylabel="RTD", ylim=(0, None))
+    ax.set(xlabel="middle of the window (ms)", ylabel="RTD", ylim=(0, 1.1 * ax.dataLim.ymax or 1))
     legend(ax)
     return ax
 

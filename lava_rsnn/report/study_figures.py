@@ -110,7 +110,7 @@ def sweep_figure(results: Results, setting: str) -> Figure:
             style |= {"label": literal(pair_title(results, pair), 40), "gapcolor": second}
             values = [cell[pair].same_seed if pair in cell else [] for cell in cells]
             _curve(ax, _places(x, index, len(pairs)), values, ls="--" * numeric, **style)
-        ax.set(ylabel="RTD", ylim=(0, None))
+        _rtd_axis(ax)
     _percent_axis(axes[-1])
     for ax in axes:
         ax.set_xlabel(literal(setting, 36))
@@ -175,7 +175,7 @@ def epoch_figure(results: Results) -> Figure:
         axes[0].axhline(level, linestyle="--", linewidth=1, **_style(results, paper.SUBJECT))
     _percent_axis(axes[0])
     if has_rtd:
-        axes[1].set(ylabel="RTD", ylim=(0, None))
+        _rtd_axis(axes[1])
     for ax in axes:
         ax.set_xlabel("epoch")
         whole_ticks(ax.xaxis)
@@ -205,6 +205,10 @@ def _places(x: Sequence, index: int, count: int) -> Sequence:
     """Numbers stand where they are. At a named value, the `count` series stand side by side."""
     shift = 0.7 * ((index + 0.5) / count - 0.5)
     return [place + shift for place in range(len(x))] if isinstance(x[0], str) else x
+
+
+def _rtd_axis(ax: Axes) -> None:
+    ax.set(ylabel="RTD", ylim=(0, 1.05 * ax.get_ylim()[1]))
 
 
 def _percent_axis(ax: Axes) -> None:

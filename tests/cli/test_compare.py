@@ -55,7 +55,7 @@ def test_labels_and_names_stay_text_everywhere(run, tmp_path):
 
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert "<script" not in page
-    assert "c<b>" not in page
+    assert "<b>" not in page
     assert "&lt;script&gt;alert(1)" in page
     sources = re.findall(r'src(?:set)?="(.*?)"', page)
     images = [base64.b64decode(s.removeprefix("data:image/svg+xml;base64,")) for s in sources]

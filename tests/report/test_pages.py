@@ -93,7 +93,7 @@ def test_a_model_that_learned_nothing_gets_no_verdict_in_the_figure(results, tmp
 
 def test_each_figure_and_table_is_numbered_in_order_and_has_its_files(files):
     page = soup(files)
-    captions = [each.text for each in page.select("figcaption > b")]
+    captions = [each.text for each in page.select("figcaption > strong")]
     for kind, tag in ("Figure", "img"), ("Table", "table"):
         numbers = [
             int(found[1]) for text in captions if (found := re.match(rf"{kind} (\d+)", text))
