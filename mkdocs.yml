@@ -26,6 +26,7 @@ nav:
   - studies.md
   - settings.md
   - compare.md
+  - plots.md
   - lava.md
   - gpu.md
   - loihi.md
