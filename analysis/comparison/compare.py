@@ -86,7 +86,7 @@ def compare(
     between_groups, over_time, ensemble = [], [], None
     if design.tested:
         between_groups = group_divergences(
-            representations, design, stimuli, options, rtd=rtd, track=track
+            representations, design, stimuli, options, matrix=rtd, track=track
         )
     if options.slide_ms:
         origin_ms = reading.crop_ms[0] if reading.crop_ms else 0.0

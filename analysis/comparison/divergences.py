@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Any, Literal
 
 import numpy as np
@@ -23,6 +23,7 @@ from ..statistics.seeds import (
     mean_interval,
 )
 from ..statistics.stimuli import Chance, chance_levels, rtd_matrix
+from ..topology.divergence import rtd
 from ..topology.filtration import Filtration
 from .alignment import Stimuli
 from .design import Design
@@ -79,6 +80,7 @@ class GroupDivergence(Divergence):
         same_seed: Those values.
         unmatched: The test on the sources as they are, which activity alone can sway.
         code: The test that decides: with activity matched, where that was asked for and possible.
+        code_chance: The chance level of what that test compares.
         activity: Present for spikes.
         blind: The groups in which this distance sees nothing but noise.
     """
@@ -86,6 +88,7 @@ class GroupDivergence(Divergence):
     same_seed: list[float]
     unmatched: GroupTest | None = None
     code: GroupTest | None = None
+    code_chance: float | None = None
     activity: Activity | None = None
     blind: tuple[str, ...] = ()
 
@@ -105,21 +108,22 @@ def group_divergences(
     stimuli: Stimuli,
     options: CompareOptions,
     *,
-    rtd: np.ndarray | None = None,
+    matrix: np.ndarray | None = None,
     tested: bool = True,
     track: Track = untracked,
 ) -> list[GroupDivergence]:
     """Every two groups, with the tests corrected for their number.
 
-    `rtd` is the sources' matrix, if it is known. Without `tested` there is no `code`.
+    `matrix` is the sources' RTD, if it is known. Without `tested` there is no `code`.
     """
     groups = np.array(design.groups)
-    rtd = rtd_matrix([each.filtration for each in representations]) if rtd is None else rtd
+    if matrix is None:
+        matrix = rtd_matrix([each.filtration for each in representations])
     pairs, found = list(combinations(dict.fromkeys(groups.tolist()), 2)), []
     for names in track(pairs, "Testing groups", len(pairs)):
         members = [index for index, group in enumerate(groups) if group in names]
         seeds = members if design.seeds is None else [design.seeds[i] for i in members]
-        sources, within = [representations[i] for i in members], rtd[np.ix_(members, members)]
+        sources, within = [representations[i] for i in members], matrix[np.ix_(members, members)]
         pair = _Groups(names, sources, groups[members], seeds, options)
         found.append(pair.divergence(within, stimuli, tested))
     codes = iter(corrected([each.code for each in found if each.code]))
@@ -144,10 +148,10 @@ class _Groups:
     seeds: list[Any]
     options: CompareOptions
 
-    def divergence(self, rtd: np.ndarray, stimuli: Stimuli, tested: bool) -> GroupDivergence:
+    def divergence(self, matrix: np.ndarray, stimuli: Stimuli, tested: bool) -> GroupDivergence:
         first, second = (np.flatnonzero(self.groups == name) for name in self.names)
         twins = [(a, b) for a in first for b in second if self.seeds[a] == self.seeds[b]]
-        same_seed, chance = [float(rtd[pair]) for pair in twins], None
+        same_seed, chance = [float(matrix[pair]) for pair in twins], None
         if self.options.permutations:
             a, b = (self.sources[i].filtration for i in (twins or [(first[0], second[0])])[0])
             count = min(self.options.permutations, _CHANCE_SHUFFLES)
@@ -155,20 +159,20 @@ class _Groups:
         mean = (
             mean_interval(same_seed)
             if twins
-            else Estimate(float(rtd[np.ix_(first, second)].mean()))
+            else Estimate(float(matrix[np.ix_(first, second)].mean()))
         )
         about = self.names, str(self.options.layer), self.options.distance_name
         found = GroupDivergence(*about, mean, chance, same_seed)
         if min(len(first), len(second)) < 2:
             return found
-        found = replace(found, unmatched=self._test(rtd))
+        found = replace(found, unmatched=self._test(matrix))
         if not tested:
             return found
         found = replace(
             found, activity=self._activity(), blind=tuple(filter(self._is_blind, self.names))
         )
         try:
-            return replace(found, code=self._code_test(rtd))
+            return self._with_code(found, stimuli)
         except SilentError:  # Too little is left of them at the activity of the quietest.
             return replace(found, blind=found.blind or self.names)
 
@@ -176,26 +180,34 @@ class _Groups:
         groups = self.groups.tolist()
         return group_test(matrix, groups, self.seeds, between=self.names, seed=self.options.seed)
 
-    def _code_test(self, rtd: np.ndarray) -> GroupTest:
+    def _with_code(self, found: GroupDivergence, stimuli: Stimuli) -> GroupDivergence:
         spikes = [each.traces for each in self.sources if each.traces]
         features = [each.features for each in self.sources if each.features is not None]
         if not self.options.match or len(self.sources) not in (len(spikes), len(features)):
-            return self._test(rtd)
-
-        def draw(number: int) -> np.ndarray:
-            seed = self.options.seed, number
+            return replace(
+                found, code=found.unmatched, code_chance=found.chance and found.chance.level
+            )
+        matrices, shuffled = [], []
+        for draw in range(MATCHING_DRAWS):
+            seed = self.options.seed, draw
             responses: list[Any] = (
                 matched(spikes, seed) if spikes else _as_many_features(features, seed)
             )
-            return rtd_matrix(
-                thread_map(lambda each: Filtration(distances_of(each, self.options)), responses)
-            )
-
-        matrix = np.mean([draw(number) for number in range(MATCHING_DRAWS)], axis=0)
+            drawn = thread_map(self._filtration, responses)
+            matrices.append(rtd_matrix(drawn))
+            orders = stimuli.shuffles(len(drawn), draw)[1:]
+            sides = [compress(drawn, self.groups == name) for name in self.names]
+            across = zip(*sides, orders, strict=False)
+            shuffled += [rtd(w, v.permuted(order)) for w, v, order in across]
+        matrix = np.mean(matrices, axis=0)
         test = self._test(matrix)
         margin = MATCHING_MARGIN * np.mean(test.within) * (self.groups[:, None] != self.groups)
         beyond = self._test(matrix - margin)
-        return replace(test, p_value=beyond.p_value, p_adjusted=beyond.p_adjusted)
+        test = replace(test, p_value=beyond.p_value, p_adjusted=beyond.p_adjusted)
+        return replace(found, code=test, code_chance=float(np.mean(shuffled)))
+
+    def _filtration(self, responses: Any) -> Filtration:
+        return Filtration(distances_of(responses, self.options))
 
     def _activity(self) -> Activity | None:
         spikes = [each.traces for each in self.sources if each.traces]

@@ -1,7 +1,7 @@
 """What the statistics allow one to say, in plain words, and no more than that."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,13 @@ def answer(
     """The findings, most important first. The first is a headline."""
     paragraphs = [f"{code_verdict(each)} {activity_verdict(each)}".strip() for each in groups]
     if options.slide_ms:
-        paragraphs += [time_verdict(pair.names, time_course) for pair in pairs]
+        found = dict.fromkeys(w.names for w in time_course if w.chance and w.chance.related)
+        paragraphs += [time_verdict(names, time_course) for names in found]
+        if len(pairs) == 1 and not found:
+            paragraphs.append(time_verdict(pairs[0].names, time_course))
+        elif len(found) < len(pairs):
+            rest = f"the other {len(pairs) - len(found)}" if found else f"any of the {len(pairs)}"
+            paragraphs.append(f"Nothing was found over time in {rest} pairs.")
     pairs = sorted(pairs, key=lambda pair: pair.relative)
     blind = [each.name for each in sources if each.reliability and not each.reliability.sees]
     paragraphs += [pair_verdict(pairs[0], blind)] if len(pairs) == 1 else _overview(pairs)
@@ -40,19 +46,18 @@ def answer(
                 "differ by more than that, compare three or more files of each, a folder per model."
             )
     if blind and len(pairs) > 1:
-        paragraphs.append(f"{_sees_nothing(blind)}, so RTD there may measure noise alone.")
+        paragraphs.append(f"{sees_nothing(blind)}, so RTD there may measure noise alone.")
     if (count := len(sources[0].filtration)) < FEW_STIMULI and len(related) < len(pairs):
         can = "cannot" if math.factorial(count) * SIGNIFICANCE < 1 else "may not"
         paragraphs.append(f"With only {count} stimuli, even a strong likeness {can} stand out.")
     return paragraphs
 
 
-def code_verdict(pair: GroupDivergence, titles: Mapping[str, str] | None = None) -> str:
+def code_verdict(pair: GroupDivergence) -> str:
     """Whether two groups arrange the stimuli differently."""
-    both, test = " and ".join((titles or {}).get(name, name) for name in pair.names), pair.code
+    both, test = " and ".join(pair.names), pair.code
     if pair.conclusion == "sees nothing":
-        blind = [(titles or {}).get(name, name) for name in pair.blind]
-        return f"There is no verdict on how {both} arrange the stimuli. {_sees_nothing(blind)}."
+        return f"There is no verdict on how {both} arrange the stimuli. {sees_nothing(pair.blind)}."
     if test is None or pair.conclusion == "too few seeds":
         return f"There are too few seeds to test whether {both} differ: it takes three of each."
     is_matched = pair.unmatched and pair.unmatched.between != test.between
@@ -96,7 +101,7 @@ def pair_verdict(pair: Divergence, blind: Sequence[str] = ()) -> str:
     if chance.related:
         return f"{both} share more than chance, but are not identical: {figures}"
     if blind:
-        return f"There is no verdict on {both}. {_sees_nothing(blind)}. {figures}"
+        return f"There is no verdict on {both}. {sees_nothing(blind)}. {figures}"
     return f"{both} show no more in common than chance: {figures}"
 
 
@@ -137,7 +142,7 @@ def classes_text(labels: tuple[str, str]) -> str:
     return f"within class {first}" if first == second else f"between classes {first} and {second}"
 
 
-def _sees_nothing(names: Sequence[str]) -> str:
+def sees_nothing(names: Sequence[str]) -> str:
     more = f" and {len(names) - NAMES_LISTED} more" if len(names) > NAMES_LISTED else ""
     listed = (" and " if len(names) == 2 else ", ").join(names[:NAMES_LISTED]) + more
     return f"This distance sees nothing in {listed}, as two halves agree no more than chance"

@@ -7,9 +7,16 @@ from functools import partial
 
 import numpy as np
 
-from lava_rsnn.analysis import Traces, chance_level, rtd, state_distances, wasserstein_distances
+from lava_rsnn.analysis import (
+    DISTANCES,
+    Divergence,
+    Estimate,
+    Traces,
+    chance_level,
+    rtd,
+)
 from lava_rsnn.datasets.dataset import Dataset
-from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.errors import InputError, SilentError
 from lava_rsnn.foundation.progress import Track, untracked
 from lava_rsnn.models.fitting import Fit, fit_readout
 from lava_rsnn.network.network import Network
@@ -37,15 +44,6 @@ class Accuracies:
     fixed_point: float
     refitted: float
     n_test: int
-
-
-@dataclass(frozen=True)
-class Divergence:
-    """RTD between the float and the fixed-point spikes, and its value for shuffled stimuli."""
-
-    distance: str
-    rtd: float
-    chance: float
 
 
 @dataclass(frozen=True)
@@ -232,11 +230,12 @@ def _check(on: Platform, reference: Spikes, response: Spikes) -> LavaCheck:
 
 
 def _divergences(before: Traces, after: Traces) -> list[Divergence]:
-    found = []
-    for name, distances in (("wasserstein", wasserstein_distances), ("state", state_distances)):
-        pair = distances(before), distances(after)
-        with suppress(InputError):  # RTD is undefined where the stimuli all evoke the same.
-            found.append(Divergence(name, rtd(*pair), chance_level(*pair, _PERMUTATIONS).level))
+    found, names = [], ("floating point", "fixed point")
+    for distance in ("van-rossum", "wasserstein", "state"):
+        w, v = (DISTANCES[distance](traces) for traces in (before, after))
+        with suppress(SilentError):
+            chance = chance_level(w, v, _PERMUTATIONS)
+            found.append(Divergence(names, "all", distance, Estimate(rtd(w, v)), chance))
     return found
 
 

@@ -37,7 +37,7 @@ def rtd_groups(found: Any, *, ax: Axes | None = None) -> Axes:
     """Whether models differ: the RTD between each two, against their seed floor and chance.
 
     The RTD is the one that was tested, so at equal activity unless that was turned off. The seed
-    floor is the RTD between seeds of one model. Chance is for the networks as they are.
+    floor is the RTD between seeds of one model.
 
     Args:
         found: A study's `Results`, a `Comparison` of groups, or a list of `GroupDivergence`.
@@ -65,7 +65,7 @@ def rtd_groups(found: Any, *, ax: Axes | None = None) -> Axes:
             Row(
                 names,
                 Estimate(test.between if test else each.rtd.value),
-                each.chance.level if each.chance else None,
+                each.code_chance or (each.chance.level if each.chance else None),
                 float(np.mean(test.within)) if test else None,
                 _with_p(finding, each.code),
                 finding == "differ",

@@ -43,7 +43,7 @@ def fit_json(fit: LoihiFit) -> str:
         "dataset": fit.dataset,
         "dt_ms": fit.network.circuit.dt_ms,
         "accuracy": asdict(fit.accuracy),
-        "rtd": [asdict(divergence) for divergence in fit.divergences],
+        "rtd": _divergences(fit),
         "classes": [asdict(each) for each in fit.classes],
         "bits": {name: {"used": used, "available": room} for name, used, room in _bit_widths(fit)},
         "estimated_cores": fit.cores,
@@ -70,7 +70,9 @@ def answer(fit: LoihiFit) -> list[str]:
 
 def tables(fit: LoihiFit) -> dict[str, pd.DataFrame]:
     """By title."""
-    divergences = [(d.distance, f"{d.rtd:.2f}", f"{d.chance:.2f}") for d in fit.divergences]
+    divergences = [
+        (d["distance"], f"{d['rtd']:.2f}", f"{d['chance']:.2f}") for d in _divergences(fit)
+    ]
     classes = pd.DataFrame(fit.classes).round(2)
     classes.insert(0, "class", classes.index)
     names = {"tau_synapse_ms": "τ synapse, ms", "tau_membrane_ms": "τ membrane, ms"}
@@ -84,6 +86,17 @@ def tables(fit: LoihiFit) -> dict[str, pd.DataFrame]:
         "Neuron classes": classes.rename(columns=names),
         "Bit widths": pd.DataFrame(_bit_widths(fit), columns=["value", "used", "available"]),
     }
+
+
+def _divergences(fit: LoihiFit) -> list[dict]:
+    return [
+        {
+            "distance": each.distance,
+            "rtd": each.rtd.value,
+            "chance": each.chance and each.chance.level,
+        }
+        for each in fit.divergences
+    ]
 
 
 def _bit_widths(fit: LoihiFit) -> list[tuple[str, int, int]]:

@@ -61,7 +61,7 @@ def headline_table(results: Results, brief: bool = False) -> pd.DataFrame:
                 "pair": name,
                 "RTD": number(test.between if test else each.rtd.value),
                 "seed floor": test and number(np.mean(test.within)),
-                "chance": each.chance and number(each.chance.level),
+                "chance": each.chance and number(each.code_chance or each.chance.level),
                 "excess": interval(test.excess) if test and not brief else None,
                 "p": p_value(each.code),
                 "finding": group_finding(each, results) or None,

@@ -203,7 +203,8 @@ def _on_bottlenecks(results: Any) -> Iterator[str]:
         yield " ".join(sentences).strip()
     if active := [each for each in open_to if each.activity and each.activity.test.differ]:
         yield f"These differ in their activity, by live neurons or rate: {listed(active)}."
-    yield from (verdicts.code_verdict(c, results.titles) for c in open_to if c.blind)
+    if blind := dict.fromkeys(results.titles[name] for each in open_to for name in each.blind):
+        yield f"{verdicts.sees_nothing(list(blind))}, so there is no verdict on those."
     reasons = (obstacle(results, c.names) for c in cells if c in apart or c not in open_to)
     for why in filter(None, dict.fromkeys(reasons)):
         yield f"{why}, so there is no verdict on the rules there."

@@ -18,7 +18,7 @@ from lava_rsnn.foundation.storage import atomic_path, check_folder, write_text, 
 from .results import read_results
 
 RESULTS = "results.json"
-_LIST = Path("store", "published.json")
+_LIST = ".published.json"
 
 
 def network_files(models: Iterable[str], seeds: Iterable[int]) -> dict[str, tuple[str, int, str]]:

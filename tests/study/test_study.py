@@ -159,7 +159,7 @@ def test_backpropagation_that_learns_nothing_is_not_called_distinct(study_file, 
     idle = {"backprop.learning_rate": 1e-9, "backprop.epochs": 1, "stdp.presentations": 0}
     results = run_study(read_study(study_file, idle | {"repeats": 4}), tmp_path, workers=1)
     assert not any(each.code.differ for each in results.divergences if each.code)
-    assert findings(results)["The rules give distinct representations"] == "not shown"
+    assert findings(results)["The rules give distinct representations"] in ("not shown", "withheld")
 
 
 def test_models_that_differ_in_more_than_their_rule_get_no_verdict_on_it(study_file, tmp_path):

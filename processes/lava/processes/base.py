@@ -49,7 +49,7 @@ class Process(AbstractProcess):
             raise RuntimeError(f"Call pause() or wait() before {action}.")
 
 
-class Model(PyLoihiProcessModel):
+class ProcessModel(PyLoihiProcessModel):
     """A model that works on the state of `process`, which it inherits when Lava forks."""
 
     def __init__(self, proc_params: Any) -> None:

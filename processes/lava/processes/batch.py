@@ -18,7 +18,7 @@ from ...homeostasis import Homeostasis
 from ...spikes import Spikes
 from ..patches.discovery import model_of
 from ..patches.supervision import follow_parent
-from .base import Model, Process
+from .base import Process, ProcessModel
 
 
 class BatchNetwork(Process):
@@ -78,7 +78,7 @@ def _present(
     return learn(circuit, stimuli, *rules) if any(rules) else (None, simulate(circuit, stimuli))
 
 
-class _BatchModel(Model):
+class _BatchModel(ProcessModel):
     _learned: Circuit | None = None
 
     def run_spk(self) -> None:

@@ -17,7 +17,7 @@ from ...engines.stepping import fixed_step
 from ...lif import Neurons, return_to_rest
 from ...spikes import MAX_CHANNELS
 from ..patches.discovery import model_of
-from .base import NO_SPIKES, Model, Process, check_names, checked_shape
+from .base import NO_SPIKES, Process, ProcessModel, check_names, checked_shape
 from .population import NEURON_VARIABLES, PER_NEURON, SharedNeurons, per_neuron
 from .variables import shared
 
@@ -67,7 +67,7 @@ class HeterogeneousLIF(Process):
 
 
 @model_of(HeterogeneousLIF, NEURON_VARIABLES)
-class HeterogeneousLIFModel(Model):
+class HeterogeneousLIFModel(ProcessModel):
     a_in = LavaPyType(PyInPort.VEC_DENSE, float)
     s_out = LavaPyType(PyOutPort.VEC_DENSE, bool)
 

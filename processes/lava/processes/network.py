@@ -14,7 +14,7 @@ from ...homeostasis import Homeostasis
 from ...spikes import MAX_CHANNELS, Spikes
 from ...stdp import STDP
 from ..patches.discovery import model_of
-from .base import NO_SPIKES, Model, Process, extended, spiking
+from .base import NO_SPIKES, Process, ProcessModel, extended, spiking
 from .connections import SYNAPSE_VARIABLES, Connections
 from .population import NEURON_VARIABLES, SharedNeurons
 
@@ -64,7 +64,7 @@ class RecurrentNetwork(Process):
 
 
 @model_of(RecurrentNetwork, NEURON_VARIABLES + SYNAPSE_VARIABLES)
-class RecurrentNetworkModel(Model):
+class RecurrentNetworkModel(ProcessModel):
     s_in = LavaPyType(PyInPort.VEC_DENSE, float)
     s_out = LavaPyType(PyOutPort.VEC_DENSE, bool)
 

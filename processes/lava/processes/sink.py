@@ -9,7 +9,7 @@ from lava.magma.core.model.py.type import LavaPyType
 from lava.magma.core.process.ports.ports import InPort
 
 from ..patches.discovery import model_of
-from .base import Model, Process, checked_shape
+from .base import Process, ProcessModel, checked_shape
 from .variables import shared
 
 _EVENT = np.dtype([("step", np.uint32), ("neuron", np.uint32)])
@@ -36,7 +36,7 @@ class SpikeSink(Process):
 
 
 @model_of(SpikeSink)
-class SpikeSinkModel(Model):
+class SpikeSinkModel(ProcessModel):
     s_in = LavaPyType(PyInPort.VEC_DENSE, float)
 
     def run_spk(self) -> None:

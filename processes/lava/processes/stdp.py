@@ -16,7 +16,7 @@ from ...lif import Neurons
 from ...spikes import MAX_CHANNELS
 from ...stdp import PER_SYNAPSE, STDP, Pairing
 from ..patches.discovery import model_of
-from .base import NO_SPIKES, Model, Process, check_names, extended, spiking
+from .base import NO_SPIKES, Process, ProcessModel, check_names, extended, spiking
 from .connections import SYNAPSE_VARIABLES, Connections
 
 
@@ -90,7 +90,7 @@ def _graph(weights: Any) -> sparse.csc_array:
 
 
 @model_of(HeterogeneousSTDP, SYNAPSE_VARIABLES)
-class HeterogeneousSTDPModel(Model):
+class HeterogeneousSTDPModel(ProcessModel):
     s_in = LavaPyType(PyInPort.VEC_DENSE, bool)
     s_in_bap = LavaPyType(PyInPort.VEC_DENSE, bool)
     a_out = LavaPyType(PyOutPort.VEC_DENSE, float)
