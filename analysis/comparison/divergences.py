@@ -185,7 +185,9 @@ class _Groups:
         features = [each.features for each in self.sources if each.features is not None]
         if not self.options.match or len(self.sources) not in (len(spikes), len(features)):
             return replace(
-                found, code=found.unmatched, code_chance=found.chance and found.chance.level
+                found,
+                code=found.unmatched,
+                code_chance=found.chance.level if found.chance else None,
             )
         matrices, shuffled = [], []
         for draw in range(MATCHING_DRAWS):

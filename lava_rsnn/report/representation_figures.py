@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lava_rsnn import plot
-from lava_rsnn.analysis import Barcode, Estimate, Layers, Traces
+from lava_rsnn.analysis import Barcode, Layers, Traces
 from lava_rsnn.plot.findings import Row, rtd_rows
 from lava_rsnn.plot.synapses import between_layers
 
@@ -53,10 +53,10 @@ def fit_figures(fit: "LoihiFit") -> tuple[Figure | None, Figure | None]:
     rows = [
         Row(
             [distance_title(d.distance)],
-            Estimate(d.rtd),
-            d.chance,
+            d.rtd,
+            d.chance.level if d.chance else None,
             None,
-            f"{d.rtd / (d.chance or 1):.0%} of chance",
+            f"{d.relative:.0%} of chance",
         )
         for d in fit.divergences
     ]
