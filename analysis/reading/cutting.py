@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from lava_rsnn.foundation.limits import MAX_SPIKES, MAX_TRIALS, check_limit
 from ..traces.times import tidy
 from .names import find_time, plain_name
 from .options import Request
-from .plausibility import beyond_the_spikes
+from .plausibility import without_unrecorded
 from .recording import MS_PER_UNIT, Intervals, Recording, as_floats, in_order, owners
 
 _ROUNDING_MS = 1e-6
@@ -20,12 +21,10 @@ _ROUNDING_MS = 1e-6
 def windows(recording: Recording, length_ms: float, request: Request) -> Intervals:
     """Consecutive trials over `length_ms`. A recording that states its end gives whole ones."""
     window_ms, count = request.use("window_ms"), request.use("n_trials")
-    if count is None and recording.duration_ms is None:
-        check_limit("trials", length_ms / window_ms, MAX_TRIALS)
-        count = math.ceil(round(length_ms / window_ms, 9))
-    elif count is None and recording.duration_ms is not None:
-        count = math.floor(round((recording.duration_ms - recording.start_ms) / window_ms, 9))
-    check_limit("trials", count, MAX_TRIALS)
+    own_ms = recording.duration_ms and recording.duration_ms - recording.start_ms
+    fitting = round((own_ms or length_ms) / window_ms, 9)
+    check_limit("trials", count or fitting, MAX_TRIALS)
+    count = count or (math.floor(fitting) if own_ms else math.ceil(fitting))
     edges_ms = tidy(recording.start_ms + np.arange(count + 1) * float(window_ms))
     is_closed = edges_ms[-1] >= (recording.duration_ms or recording.start_ms + length_ms)
     return Intervals(f"windows of {window_ms:g} ms", edges_ms[:-1], edges_ms[1:], {}, 1, is_closed)
@@ -37,14 +36,11 @@ def cut(recording: Recording, intervals: Intervals, request: Request) -> Recordi
         raise InputError(f"Cutting it by {intervals.name} gives no trial.")
     recording = replace(recording, n_trials=len(intervals.start_ms), columns=intervals.columns)
     duration_ms = None if request.options.crop_ms else request.use("duration_ms")
-    recording, start_ms, length_ms = _spans(recording, intervals, duration_ms, request)
-    stop_ms = tidy(start_ms + length_ms)
+    bounds_ms = recording.start_ms, recording.duration_ms or np.inf
     if recording.duration_ms is None:
         bounds_ms = np.nanmin([0, recording.earliest_ms, *intervals.start_ms]), np.inf
-    else:
-        bounds_ms = recording.start_ms, recording.duration_ms
-    recording = _within(recording, start_ms, stop_ms, *bounds_ms)
-    recording = _observed(recording, start_ms, stop_ms)
+    recording, start_ms, length_ms = _spans(recording, intervals, duration_ms, bounds_ms, request)
+    stop_ms = tidy(start_ms + length_ms)
 
     order = np.argsort(recording.time_ms, kind="stable")
     time_ms = tidy(recording.time_ms[order])
@@ -56,9 +52,7 @@ def cut(recording: Recording, intervals: Intervals, request: Request) -> Recordi
     if len(time_ms) and not counts.any():
         raise InputError(f"None of its {len(time_ms)} spikes falls within {intervals.name}.")
     if len(time_ms) and recording.duration_ms is None and request.use("n_trials") is None:
-        beyond = beyond_the_spikes(recording, start_ms, stop_ms)
-        why = f"come before its first spike or after its last (see {option('n_trials')})"
-        recording = recording.without(beyond, why)
+        recording = without_unrecorded(recording, start_ms, stop_ms)
     if n_early := np.searchsorted(time_ms, min(0, start_ms[recording.kept].min())):
         is_slip = not request.options.crop_ms and not recording.is_session
         if is_slip and request.options.window_ms and n_early > len(time_ms) / 10:
@@ -67,14 +61,11 @@ def cut(recording: Recording, intervals: Intervals, request: Request) -> Recordi
 
     trial = owners(counts)
     spikes = np.arange(len(trial)) + (first - np.cumsum(counts) + counts)[trial]
-    remark = f"cut by {intervals.name}; the whole recording has {len(time_ms):,} spikes"
-    recording = replace(
-        recording,
-        neuron=recording.neuron[order[spikes]],
-        time_ms=time_ms[spikes],
-        trial=trial,
-        remarks=(*recording.remarks, remark),
+    recording = recording.saying(
+        f"cut by {intervals.name}; the whole recording has {len(time_ms):,} spikes"
     )
+    neuron = recording.neuron[order[spikes]]
+    recording = replace(recording, neuron=neuron, time_ms=time_ms[spikes], trial=trial)
     return _from_starts(recording, start_ms, length_ms)
 
 
@@ -88,10 +79,9 @@ def cut_again(recording: Recording, earliest_ms: float, request: Request) -> Rec
         request = replace(request, options=request.options.with_values(align=None))
         if request.options.crop_ms and "align" in request.shared:
             recording = recording.noting("has no such event, so it is cropped from its start")
-    recording, start_ms, length_ms = _spans(recording, own, duration_ms, request)
+    bounds_ms = earliest_ms, end_ms
+    recording, start_ms, length_ms = _spans(recording, own, duration_ms, bounds_ms, request)
     stop_ms = tidy(start_ms + length_ms)
-    recording = _within(recording, start_ms, stop_ms, earliest_ms, end_ms)
-    recording = _observed(recording, start_ms, stop_ms)
     stop_ms[stop_ms >= end_ms - _ROUNDING_MS] += _ROUNDING_MS
     trial, time_ms = recording.trial_or_zero, tidy(recording.time_ms)
     inside = recording.kept[trial] & (start_ms[trial] <= time_ms) & (time_ms < stop_ms[trial])
@@ -108,9 +98,13 @@ def _from_starts(recording: Recording, start_ms: np.ndarray, length_ms: float) -
 
 
 def _spans(
-    recording: Recording, intervals: Intervals, duration_ms: float | None, request: Request
+    recording: Recording,
+    intervals: Intervals,
+    duration_ms: float | None,
+    bounds_ms: tuple[float, Any],
+    request: Request,
 ) -> tuple[Recording, np.ndarray, float]:
-    """Where each trial begins, and the length of them all."""
+    """Where each trial begins, and the length of them all. Trials past the bounds are left out."""
     origin_ms = intervals.start_ms
     recording = recording.without(~np.isfinite(origin_ms), "have no start")
     if align := request.use("align"):
@@ -124,7 +118,12 @@ def _spans(
         )
     else:
         recording, length_ms = _common_length(recording, origin_ms, intervals)
-    return recording, tidy(np.where(recording.kept, origin_ms, 0)), length_ms
+    start_ms, (first_ms, last_ms) = tidy(np.where(recording.kept, origin_ms, 0)), bounds_ms
+    stop_ms = tidy(start_ms + length_ms)
+    outside = (start_ms < first_ms - _ROUNDING_MS) | (stop_ms > last_ms + _ROUNDING_MS)
+    end = f"to {np.max(last_ms):g} ms" if np.isfinite(last_ms).all() else "ms on"
+    why = f"reach beyond what was recorded, from {first_ms:g} {end}"
+    return _observed(recording.without(outside, why), start_ms, stop_ms), start_ms, length_ms
 
 
 def _common_length(
@@ -182,18 +181,6 @@ def _events_ms(intervals: Intervals, event: str) -> np.ndarray:
             f"trials, as {option('align')} needs."
         )
     return np.where(is_near, event_ms, np.nan)
-
-
-def _within(
-    recording: Recording,
-    start_ms: np.ndarray,
-    stop_ms: np.ndarray,
-    first_ms: float,
-    last_ms: float | np.ndarray,
-) -> Recording:
-    outside = (start_ms < first_ms - _ROUNDING_MS) | (stop_ms > last_ms + _ROUNDING_MS)
-    end = f"to {np.max(last_ms):g} ms" if np.isfinite(last_ms).all() else "ms on"
-    return recording.without(outside, f"reach beyond what was recorded, from {first_ms:g} {end}")
 
 
 def _observed(recording: Recording, start_ms: np.ndarray, stop_ms: np.ndarray) -> Recording:

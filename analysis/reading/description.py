@@ -14,7 +14,7 @@ from ..traces.traces import Traces
 from ..traces.wiring import Wiring
 from .files import is_path, naming
 from .options import ReadOptions
-from .recording import Recording
+from .recording import Content, Recording
 from .selection import summary
 from .sources import read_described
 from .weights import network_format, read_wiring
@@ -58,44 +58,36 @@ class Description:
 
 def describe(source: Any, **options: Any) -> Description:
     """Describe spikes, features, distances or a network, with the options of `ReadOptions`."""
-    reading = ReadOptions(**options)
     format = "network" if hasattr(source, "wiring") and not isinstance(source, Traces) else None
     if is_path(source):
         with naming(source):
             format = network_format(Path(source))
     if format:
         return Description(format, **_wiring_facts(read_wiring(source, **options)))
-    (result, content), *others = _readings(source, reading)
+    result, content = _read(source, ReadOptions(**options))
     facts, notes = _trial_facts(result), (*content.remarks, *result.notes)
     if isinstance(content, Recording) and isinstance(result, Traces):
         facts |= _wiring_facts(result.wiring) | _spike_facts(result)
         facts["unit_columns"] = {n: summary(values) for n, values in content.unit_columns.items()}
         if content.trial is None:
-            otherwise = ", or `compare` takes its rows as stimuli and its columns as features"
-            notes += (
-                f"this is one continuous trial; cut it with {option('window_ms')} or "
-                f"{option('intervals')}{otherwise * len(others)}",
-            )
+            note = f"this is one continuous trial; cut it with {option('window_ms')} or "
+            note += option("intervals")
+            if content.format == "raster" and not options.get("axes"):
+                note += ", or `compare` takes its rows as stimuli and its columns as features"
+            notes += (note,)
     elif isinstance(result, Measurements) and result.kind == "features":
         facts["n_features"] = result.values.shape[1]
-    return Description(
-        content.format, **facts, columns=tuple(sorted(content.trial_columns)), notes=notes
-    )
+    columns = tuple(sorted(content.trial_columns))
+    return Description(content.format, **facts, columns=columns, notes=notes)
 
 
-def _readings(source: Any, options: ReadOptions) -> list[Any]:
-    """Whole numbers in two axes are shown as a raster if they can be one, or as features."""
-    try:
-        found = read_described([source], options, None, "anything")
-    except InputError:
-        with suppress(InputError):
-            return read_described([source], options, None, "spikes")
-        raise
-    if getattr(found[0][0], "kind", None) == "features":
-        with suppress(InputError):
-            as_spikes = read_described([source], options, None, "spikes")
-            return as_spikes + found if isinstance(as_spikes[0][0], Traces) else found
-    return found
+def _read(source: Any, options: ReadOptions) -> tuple[Traces | Measurements, Content]:
+    """As spikes if it can be, as `read_traces` does, and otherwise as `compare` does."""
+    with suppress(InputError):
+        ((result, content),) = read_described([source], options, None, "spikes")
+        if isinstance(result, Traces):
+            return result, content
+    return read_described([source], options, None, "anything")[0]
 
 
 def _trial_facts(result: Traces | Measurements) -> dict[str, Any]:
@@ -112,7 +104,6 @@ def _trial_facts(result: Traces | Measurements) -> dict[str, Any]:
 
 def _spike_facts(traces: Traces) -> dict[str, Any]:
     observed_s = traces.n_trials * traces.n_neurons * traces.duration_ms / 1000
-    spikes_per_neuron = np.bincount(traces.neuron, minlength=traces.n_neurons)
     return {
         "n_neurons": traces.n_neurons,
         "n_spikes": traces.n_spikes,
@@ -120,7 +111,7 @@ def _spike_facts(traces: Traces) -> dict[str, Any]:
         "rate_hz": traces.n_spikes / observed_s,
         "silent_share": float(traces.silent_share),
         "n_silent_trials": int((np.diff(traces.offsets) == 0).sum()),
-        "n_silent_neurons": int((spikes_per_neuron == 0).sum()),
+        "n_silent_neurons": int((~traces.live).sum()),
     }
 
 

@@ -1,7 +1,5 @@
 """Hands each source to the reader of its format."""
 
-import json
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,18 +12,16 @@ from lava_rsnn.foundation.errors import InputError, option
 
 from ..traces.file import read_trace_file
 from ..traces.measurements import Measurements
-from ..traces.traces import Traces
-from . import names
+from ..traces.traces import PER_TRIAL, Traces
 from .files import container, is_path, load_arrays, naming, open_text
-from .formats.arrays import values_content
+from .formats.arrays import frame_content, matrix_content, values_content
 from .formats.named import named_content
 from .formats.nwb import nwb_recording
 from .formats.objects import is_neo, neo_recording, pynapple_members
-from .formats.own import measurements_matrix, traces_recording
 from .formats.shd import shd_recording
 from .formats.sonata import sonata_recording
 from .options import Request
-from .recording import Content
+from .recording import Columns, Content, Recording, owners, spike_list
 
 
 def read_content(source: Any, request: Request) -> Content:
@@ -33,23 +29,16 @@ def read_content(source: Any, request: Request) -> Content:
     if is_path(source):
         return _read_path(Path(source), request)
     if isinstance(source, Traces):
-        return traces_recording(vars(source), request)
+        return _traces_recording(vars(source), request)
     if isinstance(source, Measurements):
-        return measurements_matrix(source, request)
+        matrix = matrix_content(source.kind, source.values, request)
+        return replace(matrix, columns=_per_trial(vars(source))).noting(*source.notes)
     if is_neo(source):
         return neo_recording(source, request)
     if hasattr(source, "time_support"):
         return named_content(pynapple_members(source), request, "pynapple object")
     if hasattr(source, "columns"):
-        from .formats.table import frame_content
-
-        if not any(
-            np.ndim(source[name].iloc[0])
-            for name in source
-            if len(source) and source[name].ndim == 1
-        ):
-            return frame_content(source, request)
-        source = {"id": source.index, **{name: source[name].to_numpy() for name in source}}
+        return frame_content(source, request)
     if fields := getattr(getattr(source, "dtype", None), "names", None):
         source = {name: source[name] for name in fields}
     if isinstance(source, Mapping):
@@ -58,9 +47,8 @@ def read_content(source: Any, request: Request) -> Content:
 
 
 def _read_path(path: Path, request: Request) -> Content:
-    path = path.parent if path.name == "params.py" and path.is_file() else path
-    if path.is_dir():
-        return _read_folder(path, request)
+    if path.is_dir() or (path.name == "params.py" and path.is_file()):
+        return _read_folder(path if path.is_dir() else path.parent, request)
     kind = container(path)
     if kind == "matlab":
         return named_content(dict(load_arrays(path)), request, "MATLAB file")
@@ -68,23 +56,16 @@ def _read_path(path: Path, request: Request) -> Content:
         return read_content(load_arrays(path), request)
     if kind == "hdf5":
         return _read_hdf5(path, request)
-    text = open_text(path)
-    if text.read(200).replace(" ", "").replace("\n", "").startswith(("{", "[[")):
-        text.seek(0)
-        try:
-            return read_content(json.load(text), request)
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise InputError(f"It begins as JSON does, but is not valid JSON: {error}.") from error
 
     from .formats.lines import text_content
 
-    return text_content(text, path.name.lower().removesuffix(".gz"), request)
+    return text_content(open_text(path), path.name.lower().removesuffix(".gz"), request)
 
 
 def _read_hdf5(path: Path, request: Request) -> Content:
     with h5py.File(path, "r") as file:
         if "format_version" in file.attrs and "kind" in file.attrs:
-            return traces_recording(read_trace_file(path), request)
+            return _traces_recording(read_trace_file(path), request)
         if "nwb_version" in file.attrs or "units/spike_times" in file:
             return nwb_recording(file, request)
         if isinstance(file.get("spikes"), h5py.Group):
@@ -98,24 +79,36 @@ def _read_hdf5(path: Path, request: Request) -> Content:
 
 
 def _read_folder(folder: Path, request: Request) -> Content:
-    """A spike sorter's output, or one neuron in each file of the most common kind."""
-    from .formats.folders import phy_recording, stacked
+    from .formats.folders import neuron_files, phy_recording, stacked
 
     if (folder / "spike_times.npy").is_file():
         return phy_recording(folder, request)
-    if (folder / ".zgroup").exists() or (folder / "zarr.json").exists():
-        raise InputError("This is a Zarr store, which is not read; export it to NWB's HDF5.")
-    named = {Path(value).resolve() for _, value in request.options if is_path(value)}
-    files = [p for p in folder.glob("[!.]*") if p.is_file() and p.resolve() not in named]
-    files = [path for path in files if not path.name.lower().startswith(("readme", "licen"))]
-    if not files:
-        raise InputError("This is not a file, nor a folder that has files in it.")
-    files.sort(key=lambda path: names.counting_order(path.name))
-    ((suffix, count),) = Counter(path.suffix for path in files).most_common(1)
+    paths, notes = neuron_files(folder, request)
     neurons = {}
-    for path in (path for path in files if path.suffix == suffix):
+    for path in paths:
         with naming(path.name):
             source = path if path.stat().st_size else np.empty(0)
             neurons[path.stem] = read_content(source, replace(request, wants="neuron", stated={}))
-    note = f"left out {len(files) - count} files that do not end in {suffix}"
-    return stacked(neurons, request).noting(*[note] * (count < len(files)))
+    return stacked(neurons, request).noting(*notes)
+
+
+def _traces_recording(fields: Mapping[str, Any], request: Request) -> Recording:
+    """Our own spikes, from their file or from memory, so that the same options apply to both."""
+    counts, dt_ms = np.diff(fields["offsets"]), fields.get("dt_ms")
+    recording = spike_list("trace file", fields["neuron"], fields["time_ms"], "ms", request)
+    return replace(
+        recording,
+        trial=owners(counts) if len(counts) > 1 else None,
+        n_trials=len(counts),
+        n_neurons=fields["n_neurons"],
+        duration_ms=fields["duration_ms"],
+        dt_ms=dt_ms and request.use("dt_ms", dt_ms),
+        consecutive=fields.get("consecutive", False),
+        columns=_per_trial(fields),
+        wiring=fields["wiring"],
+        notes=fields.get("notes", ()),
+    )
+
+
+def _per_trial(fields: Mapping[str, Any]) -> Columns:
+    return {name: fields[name] for name in PER_TRIAL if fields.get(name) is not None}

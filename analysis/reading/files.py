@@ -23,10 +23,12 @@ _PEEK_BYTES = 4096
 _GZIP = b"\x1f\x8b"
 _PARSERS = ("h5py", "zipfile", "gzip", "nir", "scipy.io", "numpy.lib.npyio", "numpy.lib._npyio")
 _PICKLE = "a pickle, which is never opened; save arrays with numpy.save"
+_BINARY = "It has NUL bytes, so it is not text, and is in none of the formats that are read."
 _NOT_READ: dict[tuple[bytes | str, ...], str] = {
     (b"\x80", ".pkl", ".pickle", ".pt", ".pth"): _PICKLE,
     (".xlsx", ".xls", ".ods"): "a spreadsheet, which is not read; save it as CSV",
     (b"PAR1", b"ARROW1"): "a Parquet or Arrow table, which is not read; pass its data frame",
+    (".json",): "JSON, which is not read; load it, and pass its lists",
     (b"SQLite",): "an SQLite database, which is not read; save its table as CSV",
     (".rds", ".rdata", ".rda"): "an R file, which is not read; save its table as CSV",
     (b"# Created by Octave",): "Octave's text format, which is not read; save it with -v7",
@@ -80,7 +82,11 @@ def container(path: Path) -> Literal["hdf5", "numpy", "matlab", "text"]:
             raise InputError(f"This is {what}.")
     if b"\x93NUMPY".startswith(head[:6]) or head.startswith((b"PK\3", b"PK\5")):
         return "numpy"
-    return "matlab" if suffix == ".mat" and b"\0" in head else "text"
+    if b"\0\0\0" not in head or head.startswith(_GZIP):
+        return "text"
+    if suffix == ".mat":  # Version 4 has no signature.
+        return "matlab"
+    raise InputError(_BINARY)
 
 
 def is_nir_file(path: Path) -> bool:
@@ -98,21 +104,13 @@ def open_text(path: Path) -> TextIO:
     from bs4 import UnicodeDammit
 
     check_limit("bytes of text", path.stat().st_size, MAX_TEXT_BYTES)
-    with path.open("rb") as raw:
-        file = gzip.open(raw) if raw.peek(2).startswith(_GZIP) else raw  # noqa: SIM115
-        data = bytearray(file.read(_PEEK_BYTES))
-        if b"\0" in data[:64] and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
-            packed = "; unpack it if it is not text" * (file is not raw)
-            raise InputError(f"This binary file is in none of the formats that are read{packed}.")
-        while block := file.read(2**24):
-            data += block
-            check_limit("bytes of text", len(data), MAX_TEXT_BYTES)
-    text = (
-        UnicodeDammit(bytes(data or b"\n"), user_encodings=["utf-8", "windows-1252"]).unicode_markup
-        or ""
-    )
+    if (data := path.read_bytes()).startswith(_GZIP):
+        with gzip.open(path) as file:
+            check_limit("bytes of text", file.seek(MAX_TEXT_BYTES + 1), MAX_TEXT_BYTES)
+        data = gzip.decompress(data)
+    text = str(UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup)
     if "\0" in text:
-        raise InputError("Its text has NUL bytes, so it is damaged, or is not text.")
+        raise InputError(_BINARY)
     return io.TextIOWrapper(io.BytesIO(text.encode("utf-8", "replace")), "utf-8")
 
 

@@ -12,7 +12,6 @@ from ..traces.rasters import as_array
 from ..traces.times import carried_ms
 from .files import container, is_path, load_arrays, naming, open_text
 from .formats.named import by_plain_name, vectors_of
-from .formats.table import named_columns
 from .formats.text import numbers, read_table, words
 from .names import START, STOP, find_time
 from .options import Request
@@ -48,7 +47,7 @@ def read_intervals(request: Request, recording_ms: float) -> Intervals:
 def _table(source: Any, request: Request) -> pd.DataFrame:
     if is_path(source):
         if container(path := Path(source)) == "text":
-            as_text = named_columns(request)
+            as_text = request.named_columns
             table = read_table(open_text(path), lambda n: bool(find_time(n, START)), as_text)
             return pd.DataFrame() if table is None else table
         source = load_arrays(path)

@@ -70,7 +70,7 @@ def _fitted(name: str, values: Any, content: Content) -> np.ndarray:
 
 def _own(columns: Columns, name: str) -> np.ndarray | None:
     """A `stimulus` column whose values repeat names classes, not stimuli."""
-    spellings = {"stimulus_ids": names.STIMULUS[:2], "labels": names.LABEL, "blocks": ("blocks",)}
+    spellings = {"stimulus_ids": names.STIMULUS_ID, "labels": names.LABEL, "blocks": ("blocks",)}
     values = columns.get(names.find(columns, spellings[name]) or "")
     if values is None and (stimuli := columns.get("stimulus")) is not None:
         repeats = len(np.unique(stimuli)) < len(stimuli)

@@ -23,9 +23,9 @@ def _spellings(*nouns: str) -> tuple[str, ...]:
 REPEAT = _spellings("repeat", "repetition", "rep", "sweep")
 TRIAL = (*_spellings("trial", "sample"), *REPEAT)
 UNIT = _spellings("neuron", "unit", "node", "sender", "cell", "cluster", "gid")
-_CHANNEL = _spellings("channel", "electrode")
+CHANNEL = _spellings("channel", "electrode")
 SORTED_UNIT = ("spike_clusters", "spike_templates", "clu")
-NEURON = (*UNIT, *SORTED_UNIT, *_CHANNEL, "i")
+NEURON = (*UNIT, *SORTED_UNIT, *CHANNEL, "i")
 TIME = (
     *("time", "times", "spike_time", "spike_times", "spiketime", "spiketimes"),
     *("timestamp", "timestamps", "t", "st"),
@@ -34,10 +34,11 @@ STEP = ("step", "steps", "timestep")
 START = ("start", "start_time", "onset")
 STOP = ("stop", "stop_time", "end", "end_time")
 LABEL = ("label", "labels", "class")
-STIMULUS = ("stimulus_id", "stimulus_ids", "stimulus")
+STIMULUS_ID = ("stimulus_id", "stimulus_ids")
+STIMULUS = (*STIMULUS_ID, "stimulus")
 SESSION = _spellings("session", "run", "day", "recording")
 BLOCK = (*_spellings("block"), *SESSION)
-UNIT_COLUMNS = ("time_unit", "time_units", "unit", "units")
+TIME_UNIT = ("time_unit", "time_units", "unit", "units")
 """Where the unit of time may be written out."""
 AREA = ("area", "location", "region", "brain_area", "brain_region", "structure")
 
@@ -45,12 +46,13 @@ NEURON_GROUP = (
     *_spellings("subject", "animal", "mouse", "monkey", "hemisphere", "layer", "probe", "array"),
     *AREA,
     *_spellings("shank", "tetrode", "chan", "ch", "core", "chip"),
-    *_CHANNEL,
+    *CHANNEL,
     *UNIT,
 )
 """Columns within which the numbers of neurons may start again."""
 TRIAL_GROUP = (*SESSION, *_spellings("block", "condition"), *REPEAT)
 """Likewise for the numbers of trials."""
+OF_TRIALS = (*TRIAL, *TRIAL_GROUP, *LABEL, *STIMULUS)
 
 _AXES = {
     **dict.fromkeys(["trial", "batch", "sample", "stimulus", "stimuli"], "trial"),

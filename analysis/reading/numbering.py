@@ -8,11 +8,12 @@ import numpy as np
 from lava_rsnn.foundation.errors import InputError, option
 from lava_rsnn.foundation.limits import MAX_NEURONS, MAX_TRIALS, check_limit
 
-from .names import STIMULUS, find
+from .names import STIMULUS_ID, find
 from .options import Request
 from .recording import Recording, spread
 
 _HIGHEST_ID = 2**32
+_TRIALS_COMPARED = 200
 
 
 def with_neurons(recording: Recording, request: Request) -> Recording:
@@ -38,29 +39,20 @@ def _from_ids(recording: Recording, expected: int | None, request: Request) -> R
     if (highest := neuron.max(initial=0)) > _HIGHEST_ID:
         raise InputError(f"The neuron id {highest:.0f} is over the limit of {_HIGHEST_ID:,}.")
     neuron = neuron.astype(np.int64, copy=False)
-    is_compact = len(neuron) and 0 <= neuron.min() <= neuron.max() < MAX_NEURONS
-    ids = np.flatnonzero(np.bincount(neuron)) if is_compact else np.unique(neuron)
     given = 0 if "id" in recording.unit_columns else request.use("first_neuron")
-    first = (recording.first_neuron or 0) if given is None else given
-    if len(ids) and ids[0] < first:
-        raise InputError(f"It has a neuron {ids[0]}, but the first is {first}.")
-    n_counted = int(ids[-1]) + 1 - first if len(ids) else 1
-    is_open = given is None and expected is None and len(ids) >= 10
-    if is_open and ids[0] - first >= np.diff(ids).max():  # Too many to be silent, by its gaps.
-        first, n_counted = int(ids[0]), int(ids[-1] - ids[0]) + 1
-    is_sparse = expected is None and n_counted > 2 * len(ids) + 10
-    if given is None and (is_sparse or expected == len(ids)):
-        named = replace(
-            recording,
-            neuron=np.searchsorted(ids, neuron),
-            n_neurons=len(ids),
-            unit_columns={"id": ids, **recording.unit_columns},
-        )
-        note = (
-            f"its {len(ids):,} neuron ids, from {ids[0]} to {ids[-1]}, are taken as names, so "
-            f"no silent neuron is counted (see {option('n_neurons')})"
-        )
-        return named.noting(note) if is_sparse else named
+    first = recording.first_neuron if given is None else given
+    if (lowest := neuron.min(initial=first)) < first:
+        raise InputError(f"It has a neuron {lowest}, but the first is {first}.")
+    ids = np.flatnonzero(np.bincount(neuron)) if highest < MAX_NEURONS else np.unique(neuron)
+    if given is None and (len(ids) == expected if expected else _are_names(ids - first)):
+        if not expected:
+            recording = recording.noting(
+                f"its {len(ids):,} neuron ids, from {ids[0]} to {ids[-1]}, are taken as names, so "
+                f"no silent neuron is counted (see {option('n_neurons')})"
+            )
+        neuron, columns = np.searchsorted(ids, neuron), {"id": ids, **recording.unit_columns}
+        return replace(recording, neuron=neuron, n_neurons=len(ids), unit_columns=columns)
+    n_counted = max(int(highest) + 1 - first, 1)
     count = expected or n_counted
     check_limit("neurons", max(count, n_counted), MAX_NEURONS)
     if n_counted > count:
@@ -68,82 +60,164 @@ def _from_ids(recording: Recording, expected: int | None, request: Request) -> R
             f"It has a neuron {ids[-1]}, but {count} neurons numbered from {first} are expected "
             f"(see {option('first_neuron')})."
         )
-    columns = {"id": first + np.arange(count), **spread(recording.unit_columns, ids - first, count)}
-    counted = replace(recording, neuron=neuron - first, n_neurons=count, unit_columns=columns)
-    if expected is None and count > len(ids):
-        return counted.noting(
+    if not expected and count > len(ids):
+        recording = recording.noting(
             f"{count - len(ids):,} of the neurons {first} to {first + count - 1} have no spike, "
             "and are taken to be silent"
         )
-    return counted
+    columns = {"id": first + np.arange(count), **spread(recording.unit_columns, ids - first, count)}
+    return replace(recording, neuron=neuron - first, n_neurons=count, unit_columns=columns)
 
 
-def with_trials(recording: Recording, request: Request, peers: Sequence[Recording]) -> Recording:
-    """Add the silent trials before and after a table's rows. Its `peers` share one numbering.
+def _are_names(ids: np.ndarray) -> bool:
+    """Whether ids counted from 0 would leave too many neurons silent, in all or at the start."""
+    starts_late = len(ids) >= 10 and ids[0] >= 10 * np.diff(ids).mean()
+    return bool(starts_late or ids.max(initial=0) > 4 * len(ids) + 20)
 
-    Trials count from 0 or 1, whichever comes first in any of the tables. A number with no row is
-    a silent trial.
-    """
-    if recording.first_trial is None or recording.trial is None:
+
+def with_first_trial(
+    recording: Recording, request: Request, peers: Sequence[Recording]
+) -> Recording:
+    """Add the silent trials before a table's rows. Its `peers` are the sources read with it."""
+    if (lowest := recording.first_trial) is None:
         return recording
-    lowest, highest = recording.first_trial, recording.first_trial + recording.n_trials - 1
-    first, expected = request.use("first_trial"), request.use("n_trials")
-    n_listed = np.count_nonzero(np.bincount(recording.trial))
-    leeway = 1 + recording.n_trials - n_listed
-    peers = [] if find(recording.columns, STIMULUS[:2]) else peers
-    spans = [
-        (p.first_trial, p.first_trial + p.n_trials - 1) for p in peers if p.first_trial is not None
-    ]
-    if first is None:
-        first = min([lowest, *(low for low, _ in spans)])
-        first = 0 if highest < request.stated.get("n_trials", 0) else first
-        is_open = (expected or 0) > max([highest, *(high for _, high in spans)])
-        if first > 1 or (first == 1 and is_open) or (lowest - first > leeway and not expected):
-            raise InputError(
-                f"Its trials run from {lowest} to {highest}, so earlier ones may be silent; "
-                f"give the number of the first with {option('first_trial')}."
-            )
-    else:
-        spans = spans if "first_trial" in request.shared else []
+    if (first := request.use("first_trial")) is None:
+        first = _first_trial(recording, request, _numbered(recording, peers))
     if lowest < first:
         raise InputError(
             f"It has a trial {lowest}, which is before {option('first_trial', first)}."
         )
-    last = max([highest, *(high for _, high in spans if high - highest <= leeway)])
-    count = max(highest - first + 1, expected or last - first + 1)
-    check_limit("trials", count, MAX_TRIALS)
-    if expected is None and count > 2 * n_listed + 10:
+    return _padded(recording, request, first, recording.n_trials + lowest - first)
+
+
+def with_last_trial(
+    recording: Recording, request: Request, peers: Sequence[Recording]
+) -> Recording:
+    """Add the silent trials after a table's rows. A trial with no row takes a peer's label."""
+    if (first := recording.first_trial) is None:
+        return recording
+    peers, count = _numbered(recording, peers), recording.n_trials
+    expected, leeway = request.use("n_trials"), _leeway(recording, request)
+    near = [peer.n_trials for peer in peers if peer.n_trials - count <= leeway]
+    recording = _padded(recording, request, first, max(count, expected or max(near, default=0)))
+    columns, silent = dict(recording.columns), np.flatnonzero(recording.counts == 0)
+    for peer in peers if len(silent) else ():
+        for name in columns.keys() & peer.columns.keys():
+            blank = silent[(columns[name][silent].astype(str) == "") & (silent < peer.n_trials)]
+            if len(blank):
+                from .formats.text import words
+
+                filled = columns[name].astype(object)
+                filled[blank] = peer.columns[name][blank]
+                columns[name] = words(filled)
+    return replace(recording, columns=columns)
+
+
+def _numbered(recording: Recording, peers: Sequence[Recording]) -> list[Recording]:
+    """The tables that this one will be matched with by the numbers of its trials."""
+    by_id = find(recording.columns, STIMULUS_ID)
+    return [] if by_id else [peer for peer in peers if peer.first_trial is not None]
+
+
+def _leeway(recording: Recording, request: Request) -> int:
+    """How many silent trials at either end are believable, given those that it shows."""
+    n_silent = int((recording.counts == 0).sum())
+    return MAX_TRIALS if request.wants == "neuron" else 1 + n_silent
+
+
+def _first_trial(recording: Recording, request: Request, peers: Sequence[Recording]) -> int:
+    """Trials count from 0 or 1, whichever comes first in any table, unless these differ in it."""
+    lowest, highest = recording.first_trial or 0, recording.last_trial
+    expected = request.use("n_trials")
+    if lowest == 0 or highest < request.stated.get("n_trials", 0):
+        return 0
+    if lowest == 1 and highest == expected:
+        return 1
+    earliest = min([recording, *peers], key=lambda each: each.first_trial or 0)
+    first = earliest.first_trial or 0
+    if first == 0 and request.wants != "neuron":
+        if (shown := _first_by_evidence(recording, earliest)) is not None:
+            return shown
+        is_silence_usual = all(
+            t.counts.min() == 0 or t.counts.mean() <= 3 for t in (recording, earliest)
+        )
+        if highest > earliest.last_trial and not expected and not is_silence_usual:
+            raise InputError(
+                f"Its trials run from {lowest} to {highest}, and another table's from 0 to "
+                f"{earliest.last_trial}; give {option('first_trial')} for each: 1 where a table "
+                "counts from 1, and 0 where its first trial is silent."
+            )
+    is_open = first == 1 and (expected or 0) > max(each.last_trial for each in [recording, *peers])
+    if first > 1 or is_open or (lowest - first > _leeway(recording, request) and not expected):
         raise InputError(
-            f"Only {n_listed} of the trials {first} to {highest} have a row; give "
-            f"{option('n_trials')} if the rest are silent, or rename the column to stimulus_id "
-            "if these numbers are names."
+            f"Its trials run from {lowest} to {highest}, so earlier ones may be silent; "
+            f"give the number of the first with {option('first_trial')}."
         )
-    if expected is None and count > recording.n_trials:
+    return first
+
+
+def _first_by_evidence(table: Recording, other: Recording) -> int | None:
+    """Whether a table with no trial 0 counts from 0 or 1, if the `other`, which has one, shows it.
+
+    The evidence is a column, such as the labels, that agrees under just one numbering; or trials
+    that are clearly arranged alike under just one; or neurons that count from 1 in it alone.
+    """
+    overlaps = []
+    for first in (0, 1):
+        shift = (table.first_trial or 0) - first
+        rows = np.arange(min(table.n_trials, other.n_trials - shift))
+        overlaps.append((rows, rows + shift))
+    if len(overlaps[0][0]) == 0:
+        return None
+    own, theirs = _facts(table), _facts(other)
+    for a, b in [(own[name], theirs[name]) for name in own if name in theirs]:
+        agree = [((a[i] == b[j]) | (a[i] == "") | (b[j] == "")).all() for i, j in overlaps]
+        if agree[0] != agree[1]:
+            return agree.index(True)
+    scores = [_likeness(table, other, *rows) for rows in overlaps]
+    if max(scores) > max(6, 3 * min(scores)):
+        return int(np.argmax(scores))
+    silent = [np.flatnonzero(np.bincount(each.neuron) == 0).tolist() for each in (table, other)]
+    return 1 if silent == [[0], []] else None
+
+
+def _facts(table: Recording) -> dict[str, np.ndarray]:
+    """What is known of each trial, as text. Summed times tell copies of the same spikes."""
+    sums = np.bincount(table.trial_or_zero, table.time_ms, table.n_trials).round(6)
+    return {name: values.astype(str) for name, values in {**table.columns, "": sums}.items()}
+
+
+def _likeness(a: Recording, b: Recording, rows_a: np.ndarray, rows_b: np.ndarray) -> float:
+    """How well the similarities between these trials correlate, in standard errors."""
+    from scipy.stats import spearmanr
+
+    similarities = []
+    for each, rows in (a, rows_a[:_TRIALS_COMPARED]), (b, rows_b[:_TRIALS_COMPARED]):
+        spikes = np.c_[each.trial_or_zero, each.neuron, each.time_ms / (each.latest_ms or 1)]
+        edges = [np.r_[rows, rows[-1] + 1] - 0.5, min(each.n_neurons or 1, 500), np.arange(5) / 4]
+        counts = np.histogramdd(spikes[spikes[:, 0] <= rows[-1]], edges)[0].reshape(len(rows), -1)
+        counts -= counts.mean(axis=0)
+        similarities.append((counts @ counts.T)[np.triu_indices(len(rows), 1)])
+    if len(rows) < 4 or not all(map(np.ptp, similarities)):
+        return 0
+    return float(np.arctanh(0.99 * spearmanr(*similarities)[0]) * np.sqrt(len(similarities[0]) - 3))
+
+
+def _padded(recording: Recording, request: Request, first: int, count: int) -> Recording:
+    """With `count` trials numbered from `first`, of which the new ones are silent."""
+    check_limit("trials", count, MAX_TRIALS)
+    if count == recording.n_trials:
+        return recording
+    n_before = (recording.first_trial or 0) - first
+    if request.use("n_trials") is None:
         recording = recording.noting(
-            f"its rows are for trials {lowest} to {highest} of {first} to {first + count - 1}, "
-            f"and the others are taken to be silent (see {option('first_trial')})"
+            f"its rows are for trials {recording.first_trial} to {recording.last_trial} of {first} "
+            f"to {first + count - 1}, and the others are taken to be silent"
         )
-    rows = np.arange(lowest, highest + 1) - first
     return replace(
         recording,
-        trial=np.asarray(recording.trial) + (lowest - first),
+        trial=recording.trial_or_zero + n_before,
         n_trials=count,
         first_trial=first,
-        columns=spread(recording.columns, rows, count),
+        columns=spread(recording.columns, n_before + np.arange(recording.n_trials), count),
     )
-
-
-def with_blanks_filled(recording: Recording, peers: Sequence[Recording]) -> Recording:
-    """A trial with no row takes its label from a table that has the same numbering."""
-    if recording.first_trial is None or recording.trial is None or not recording.columns:
-        return recording
-    from .formats.text import words
-
-    columns = dict(recording.columns)
-    is_silent = np.bincount(recording.trial, minlength=recording.n_trials) == 0
-    for peer in peers:
-        if (peer.first_trial, peer.n_trials) == (recording.first_trial, recording.n_trials):
-            for name in columns.keys() & peer.columns.keys():
-                if (blank := is_silent & (columns[name].astype(str) == "")).any():
-                    columns[name] = words(np.where(blank, peer.columns[name], columns[name]))
-    return replace(recording, columns=columns)

@@ -1,9 +1,7 @@
 """What a file does not say about itself."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from numbers import Real
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -18,7 +16,7 @@ from pydantic import (
 from lava_rsnn.foundation.errors import InputError, option
 from lava_rsnn.foundation.options import Flag, Options, flags_of
 
-from .names import TIME_UNITS
+from . import names
 
 _Positive = Annotated[float, Field(gt=0)]
 _Count = Annotated[int, Field(ge=1, lt=2**53)]
@@ -30,9 +28,9 @@ _for_each = partial(
 
 
 def _known_unit(unit: str | None) -> str | None:
-    if unit is not None and unit.casefold() not in TIME_UNITS:
+    if unit is not None and unit.casefold() not in names.TIME_UNITS:
         raise ValueError(f"The time unit {unit!r} is not one of s, ms, us, ns and step.")
-    return unit and TIME_UNITS[unit.casefold()]
+    return unit and names.TIME_UNITS[unit.casefold()]
 
 
 def _span(span: Any) -> Any:
@@ -40,17 +38,6 @@ def _span(span: Any) -> Any:
     if span is not None and not (hasattr(span, "__len__") and len(span) == 2):
         raise ValueError(f"{option('crop_ms')} takes a start and a stop in ms, such as 80,400.")
     return None if span is None else tuple(span)
-
-
-def _are_names(values: Sequence[Any]) -> bool:
-    """Whether a list is one table's columns, and not the columns of each source."""
-    are_words = all(isinstance(each, str) and each and "," not in each for each in values)
-    return are_words and len(set(values)) > 1
-
-
-def _are_pairs(values: Sequence[Any]) -> bool:
-    are_rows = all(isinstance(each, list | tuple) and len(each) == 2 for each in values)
-    return bool(values) and are_rows and all(isinstance(n, Real) for row in values for n in row)
 
 
 class ReadOptions(Options):
@@ -70,7 +57,7 @@ class ReadOptions(Options):
     """The array to read from an .npz or MATLAB file, or the units table of an NWB file."""
     population: Annotated[str | None, _for_each("NAME")] = None
     """The population to read from a SONATA report, a NIR graph or a lava-dl network."""
-    units: Annotated[str | dict[str, Any] | None, _for_each("CONDITIONS")] = None
+    units: Annotated[str | None, _for_each("CONDITIONS")] = None
     """Keep the units that meet these conditions on their columns, such as area=IT,snr>=2."""
     n_trials: Annotated[_Count | None, _for_all("N", "--trials", int)] = None
     """The number of trials, silent ones included."""
@@ -116,10 +103,6 @@ class ReadOptions(Options):
             return check(None if isinstance(one, str) and not one else one)
 
         if flags_of(cls)[str(about.field_name)].per_source and isinstance(value, list | tuple):
-            if about.field_name == "columns" and _are_names(value):
-                return ",".join(value)
-            if about.field_name == "intervals" and _are_pairs(value):
-                return dict(zip(("start_ms", "stop_ms"), zip(*value, strict=True), strict=True))
             return list(map(checked, value))
         return checked(value)
 
@@ -155,7 +138,7 @@ class ReadOptions(Options):
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """The options of one source, and which of them have had an effect on it.
+    """The options of one source, and which of them have been heeded.
 
     Attributes:
         options: To look at. An option that is acted on is taken through `use`.
@@ -163,21 +146,48 @@ class Request:
             can be compared, or the spikes of one neuron.
         shared: The options that were given once for several sources.
         stated: Values of options that the file itself holds, which take precedence.
+        used: The options that were heeded, each with the value that was taken.
     """
 
     options: ReadOptions
     wants: Literal["spikes", "anything", "neuron"] = "spikes"
     shared: frozenset[str] = frozenset()
     stated: dict[str, Any] = field(default_factory=dict)
-    used: set[str] = field(default_factory=set)
+    used: dict[str, Any] = field(default_factory=dict)
 
     def use(self, name: str, stated: Any = None) -> Any:
-        """What the file has `stated`, or else the option, which counts as used if it is that."""
-        given = getattr(self.options, name)
-        stated = self.stated.get(name) if stated is None else stated
-        if given is not None and (stated is None or stated == given):
-            self.used.add(name)
-        return given if stated is None else stated
+        """What the file has `stated`, or else the option."""
+        self.used[name] = stated or self.stated.get(name, getattr(self.options, name))
+        return self.used[name]
+
+    def overruled(self) -> list[str]:
+        """A note for each option that was meant for this source, which states otherwise."""
+        return [
+            f"it states {self.used[name]}, which takes precedence over {option(name)}"
+            for name in sorted({"dt_ms", "time_unit"} & self.used.keys() - self.shared)
+            if getattr(self.options, name) not in (None, self.used[name])
+        ]
+
+    def listed_columns(self) -> list[str]:
+        columns = [names.plain_name(name) for name in self.use("columns").split(",")]
+        if not names.spike_times(columns) or any(n and columns.count(n) > 1 for n in columns):
+            raise InputError(f"{option('columns')} names each column once, and one of them time.")
+        return columns
+
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns that the options may be asking for."""
+        choices = self.options.labels, self.options.stimulus_ids, self.options.blocks
+        return [names.plain_name(choice) for choice in choices if isinstance(choice, str)]
+
+    @property
+    def trial_columns(self) -> set[str]:
+        """Every name that a column about trials may have."""
+        return {*names.OF_TRIALS, *self.named_columns}
+
+    @property
+    def axes(self) -> list[str]:
+        return names.axis_names(self.options.axes)
 
     @property
     def cuts(self) -> bool:
@@ -187,8 +197,8 @@ class Request:
 _HAS_TRIALS = "it cuts a continuous recording, and trials cannot be cut again"
 _USES = {
     "duration_ms": "it sets the window of spikes that are not cut to a span already",
-    "dt_ms": "it sets the step of a raster, or of times whose unit is step, where no file does",
-    "time_unit": "it is for spike times that do not state their unit",
+    "dt_ms": "it sets the step of a raster, or of times whose unit is step",
+    "time_unit": "it is for spike times",
     "axes": "it is for arrays and lists of trains",
     "columns": "it is for a table that has no header of its own",
     "key": "it chooses among named arrays",
@@ -202,10 +212,12 @@ _USES = {
 
 
 def check_used(requests: list[Request]) -> None:
-    """An option may fit only some of the sources, but must fit one."""
+    """An option may fit only some of the sources, but must fit one. Counting from 0 fits all."""
     for name in ReadOptions.model_fields:
         values = [getattr(request.options, name) for request in requests]
-        is_given = any(value is not None and value is not False for value in values)
+        is_given = any(
+            value is not None and not (isinstance(value, int) and value == 0) for value in values
+        )
         if is_given and not any(name in request.used for request in requests):
             these = "it" if len(requests) == 1 else "any of these"
             use = _USES.get(name, "it is for spikes")

@@ -61,10 +61,10 @@ def check_counts(mean_count: float, dt_ms: float, shape: tuple[int, ...]) -> Non
         )
 
 
-def beyond_the_spikes(
+def without_unrecorded(
     recording: Recording, start_ms: np.ndarray, stop_ms: np.ndarray
-) -> np.ndarray:
-    """The trials before the first spike or after the last, if they cannot be silent by chance.
+) -> Recording:
+    """Leave out the trials of a busy session that come before its first spike or after its last.
 
     If most trials are such, the spikes are on another clock, and are refused.
     """
@@ -78,14 +78,16 @@ def beyond_the_spikes(
             "the clock of the trials, and not restart in each; if those trials are silent, give "
             f"{option('n_trials')}."
         )
-    return beyond & (beyond.sum() >= 3 and n_spikes >= 10 * n_within)
+    if recording.is_session and beyond.sum() >= 3 and n_spikes >= 10 * n_within:
+        why = f"come before its first spike or after its last (see {option('n_trials')})"
+        return recording.without(beyond, why)
+    return recording
 
 
 def _intervals_ms(recording: Recording) -> np.ndarray:
     """The intervals between different spike times, in a sample of the trains."""
     stride = len(recording.time_ms) // _SPIKES_EXAMINED | 1
-    trial = recording.trial_or_zero.astype(np.int64)
-    train = trial * (recording.n_neurons or 1) + recording.neuron
+    train = recording.train
     chosen = (train % stride == train[:1] % stride) & np.isfinite(recording.time_ms)
     train, time_ms = train[chosen], recording.time_ms[chosen]
     order = np.lexsort((time_ms, train))
@@ -95,7 +97,7 @@ def _intervals_ms(recording: Recording) -> np.ndarray:
 
 def _follow_one_another(recording: Recording) -> bool:
     """Whether the trials are apart in time, as spikes on one clock would seldom be by chance."""
-    if recording.trial is None or np.count_nonzero(counts := np.bincount(recording.trial)) < 2:
+    if recording.trial is None or np.count_nonzero(counts := recording.counts) < 2:
         return False
     first_ms, last_ms = recording.extents_ms()
     first_ms, last_ms = first_ms[first_ms < np.inf], last_ms[first_ms < np.inf]

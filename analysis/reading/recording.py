@@ -71,6 +71,10 @@ class Content:
     def noting(self: Self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
 
+    def saying(self: Self, text: str, is_doubtful: bool = False) -> Self:
+        """With a note if the matter is doubtful, and otherwise with a remark."""
+        return self.noting(text) if is_doubtful else replace(self, remarks=(*self.remarks, text))
+
     def without(self: Self, trials: np.ndarray, why: str) -> Self:
         """Mark a mask of trials as left out. `why` goes on from "trials that"."""
         if not (trials := trials & self.kept).any():
@@ -97,7 +101,7 @@ class Recording(Content):
         neuron: Positions, or the file's own ids while `n_neurons` is `None`.
         trial: `None` in a continuous recording.
         first_trial: The number that a table gives to trial 0, if it numbers them.
-        first_neuron: The number that the format gives to the first neuron, if it counts them.
+        first_neuron: The number that the format gives to the first neuron.
         unit_columns: Whatever the file holds per neuron; or per id, in ascending order.
         start_ms: When a continuous recording begins.
         duration_ms: When the recording, or each of its trials, ends.
@@ -115,7 +119,7 @@ class Recording(Content):
     trial: np.ndarray | None = None
     n_neurons: int | None = None
     first_trial: int | None = None
-    first_neuron: int | None = None
+    first_neuron: int = 0
     unit_columns: Columns = field(default_factory=dict)
     start_ms: float = 0.0
     duration_ms: float | None = None
@@ -133,6 +137,20 @@ class Recording(Content):
     @property
     def trial_or_zero(self) -> np.ndarray:
         return np.zeros(len(self.time_ms), np.int32) if self.trial is None else self.trial
+
+    @property
+    def last_trial(self) -> int:
+        return (self.first_trial or 0) + self.n_trials - 1
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The number of spikes in each trial."""
+        return np.bincount(self.trial_or_zero, minlength=self.n_trials)
+
+    @property
+    def train(self) -> np.ndarray:
+        """A number that the spikes of one neuron in one trial share."""
+        return self.neuron.astype(np.int64) * self.n_trials + self.trial_or_zero
 
     @cached_property
     def latest_ms(self) -> float:
@@ -175,26 +193,31 @@ def spike_list(
     format: str, neuron: np.ndarray, times: Any, unit: str | None, request: Request, **fields: Any
 ) -> Recording:
     """A recording of `times` in the `unit` that the file states, or else that the options give."""
-    unit, notes = request.use("time_unit", unit), fields.pop("notes", ())
-    if unit is None:
-        notes += (f"its times are taken to be in ms (see {option('time_unit')})",)
-    elif unit == "step":
-        fields["dt_ms"] = request.use("dt_ms")
-        notes += step_note(fields["dt_ms"])
+    unit = request.use("time_unit", unit)
     scale = ms_per_unit(unit, request)
-    return Recording(
-        format=format,
-        neuron=neuron,
-        time_ms=to_ms(times, scale),
-        ms_per_unit=scale,
-        unit_assumed=unit is None,
-        notes=notes,
-        **fields,
+    recording = Recording(
+        format=format, neuron=neuron, time_ms=to_ms(times, scale), ms_per_unit=scale, **fields
     )
+    if unit == "step":
+        recording = replace(recording, dt_ms=request.use("dt_ms"))
+        return recording if recording.dt_ms else recording.noting(step_note())
+    if (dt_ms := request.options.dt_ms) and _agree_with_step(recording.time_ms, unit, dt_ms):
+        request.use("dt_ms")
+    if unit is None:
+        note = f"its times are taken to be in ms (see {option('time_unit')})"
+        return replace(recording, unit_assumed=True).noting(note)
+    return recording
 
 
-def step_note(dt_ms: float | None) -> tuple[str, ...]:
-    return () if dt_ms else (f"its steps are taken to be 1 ms long (see {option('dt_ms')})",)
+def _agree_with_step(time_ms: np.ndarray, unit: str | None, dt_ms: float) -> bool:
+    """Whether times fall on the steps, and cannot be meant as numbers of steps."""
+    time_ms = time_ms[np.isfinite(time_ms)]
+    are_on_steps = np.allclose(time_ms / dt_ms, np.round(time_ms / dt_ms), rtol=1e-6, atol=1e-3)
+    return bool(are_on_steps and (unit or dt_ms == 1 or (time_ms % 1).any()))
+
+
+def step_note() -> str:
+    return f"its steps are taken to be 1 ms long (see {option('dt_ms')})"
 
 
 def ms_per_unit(unit: str | None, request: Request) -> float:

@@ -2,8 +2,6 @@
 
 import operator
 import re
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +12,6 @@ from . import names
 from .options import Request
 from .recording import Columns, Recording, as_floats
 
-_RELATION = r"\s*(==|!=|>=|<=|=|>|<)\s*"
 _ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _VALUES_SHOWN = 12
 
@@ -22,7 +19,7 @@ _VALUES_SHOWN = 12
 def with_chosen_units(recording: Recording, request: Request) -> Recording:
     """The units that meet every condition. Those that a curator called noise must be asked for."""
     columns, count = recording.unit_columns, recording.n_neurons or 0
-    conditions = _conditions(request.options.units or {})
+    conditions = _conditions(request.options.units or "")
     found = [_column(columns, name) for name, _, _ in conditions]
     if None in found and len(columns) == 1 and "units" in request.shared:
         return recording.noting(f"its units have no columns, so {option('units')} keeps them all")
@@ -44,8 +41,7 @@ def with_chosen_units(recording: Recording, request: Request) -> Recording:
             raise InputError(
                 f"{option('weights')} need every neuron, and {option('units')} drops some."
             )
-        remark = f"{option('units')} keeps {mask.sum():,} of {count:,} units"
-        recording = replace(recording, remarks=(*recording.remarks, remark))
+        recording = recording.saying(f"{option('units')} keeps {mask.sum():,} of {count:,} units")
     for column in {"group", "quality"} & columns.keys() - {*found}:
         if (noise := mask & _meets(columns[column], "=", ["noise"])).any():
             mask &= ~noise
@@ -67,25 +63,17 @@ def summary(values: np.ndarray) -> str:
     return ", ".join(shown)
 
 
-def _conditions(units: str | dict[str, Any]) -> list[tuple[str, str, list[str]]]:
+def _conditions(units: str) -> list[tuple[str, str, list[str]]]:
     """Each condition's column, relation and alternative values."""
-    if isinstance(units, dict):
-        return [(name, *_test(wanted)) for name, wanted in units.items()]
-    parts = [
-        re.split("(?=[=!<>])", part, maxsplit=1) for part in re.split(",(?=[^,]*[=<>])", units)
-    ]
-    if not all(len(part) == 2 and re.match(_RELATION, part[1]) for part in parts):
-        raise InputError(f"{option('units')} takes conditions like area=IT,snr>=2, not {units!r}.")
-    return [(name.strip(), *_test(test)) for name, test in parts]
-
-
-def _test(wanted: Any) -> tuple[str, list[str]]:
-    if not isinstance(wanted, str):
-        values = [*wanted] if isinstance(wanted, set) else np.ravel(wanted).tolist()
-        return "=", [as_text(value) for value in values]
-    relation = re.match(_RELATION, wanted)
-    values = wanted[relation.end() if relation else 0 :].split("|")
-    return relation[1] if relation else "=", [as_text(value.strip(" '\"")) for value in values]
+    conditions = []
+    for part in re.split(",(?=[^,]*[=<>])", units) if units else ():
+        if not (match := re.fullmatch(r"(.+?)(==|!=|>=|<=|=|>|<)(.*)", part)):
+            raise InputError(
+                f"{option('units')} takes conditions like area=IT,snr>=2, not {units!r}."
+            )
+        values = [value.strip(" '\"") for value in match[3].split("|")]
+        conditions.append((match[1].strip(), match[2], values))
+    return conditions
 
 
 def _column(columns: Columns, name: str) -> str | None:

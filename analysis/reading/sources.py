@@ -15,7 +15,7 @@ from .dispatch import read_content
 from .files import is_path, naming
 from .labels import is_column, per_trial_values
 from .names import plain_name
-from .numbering import with_blanks_filled, with_neurons, with_trials
+from .numbering import with_first_trial, with_last_trial, with_neurons
 from .options import ReadOptions, Request, check_used
 from .recording import Content, Matrix, Recording
 from .selection import with_chosen_units
@@ -77,7 +77,7 @@ def source_name(source: Any, index: int, names: Sequence[str] | None = None) -> 
 
 
 @dataclass(eq=False)
-class _Source:
+class _Reading:
     name: str
     request: Request
     content: Any
@@ -91,7 +91,7 @@ def read_described(
 ) -> list[tuple[Traces | Measurements, Content]]:
     """Each source, with the content that says how it was understood."""
     options = options or ReadOptions()
-    once = [name for name, value in options if len(sources) > 1 and not isinstance(value, list)]
+    once = {name for name, value in options if len(sources) > 1 and not isinstance(value, list)}
     read = []
     for index, own in enumerate(options.per_source(len(sources))):
         name, request = (
@@ -99,7 +99,7 @@ def read_described(
             Request(own, wants, frozenset(once)),
         )
         with naming(name):
-            read.append(_Source(name, request, read_content(sources[index], request)))
+            read.append(_Reading(name, request, read_content(sources[index], request)))
     _settle([source for source in read if isinstance(source.content, Recording)], options)
 
     labelled: list[dict[str, Any]] = []
@@ -110,28 +110,27 @@ def read_described(
             labelled.append(per_trial_values(source.content, source.request, [*labelled, {}][0]))
             if (ids := labelled[-1]["stimulus_ids"]) is not None and ids.dtype.kind == "U":
                 source.content = source.content.without(ids.ravel() == "", "have no stimulus id")
-    with naming(
-        ", ".join(dict.fromkeys(source.name for source in read[:3])) + ", …" * (len(read) > 3)
-    ):
+    all_names = [*dict.fromkeys(source.name for source in read)]
+    with naming(", ".join(all_names if len(all_names) <= 3 else [*all_names[:3], "…"])):
         _check_columns_exist(read, options)
         check_used([source.request for source in read])
     _keep_in_step(read, labelled)
     return [(_result(s, values), s.content) for s, values in zip(read, labelled, strict=True)]
 
 
-def _settle(sources: list[_Source], options: ReadOptions) -> None:
-    def update(change: Callable[..., Recording], chosen: list[_Source], *shared: Any) -> None:
+def _settle(sources: list[_Reading], options: ReadOptions) -> None:
+    def update(change: Callable[..., Recording], chosen: list[_Reading], *shared: Any) -> None:
         for source in chosen:
             with naming(source.name):
                 source.content = change(source.content, source.request, *shared)
 
-    def contents(chosen: list[_Source]) -> list[Recording]:
+    def contents(chosen: list[_Reading]) -> list[Recording]:
         return [source.content for source in chosen]
 
-    update(lambda each, request: replace(each, wiring=wiring_of(each.wiring, request)), sources)
+    update(_with_wiring, sources)
     update(with_neurons, sources)
-    update(with_trials, sources, contents(sources))
-    update(lambda each, _, peers: with_blanks_filled(each, peers), sources, contents(sources))
+    update(with_first_trial, sources, contents(sources))
+    update(with_last_trial, sources, contents(sources))
     update(with_chosen_units, sources)
     update(shifted, sources)
     to_cut = [source for source in sources if is_to_be_cut(source.content, source.request)]
@@ -141,7 +140,13 @@ def _settle(sources: list[_Source], options: ReadOptions) -> None:
     update(in_window, whole, *shared_window(contents(whole if options.crop_ms else sources)))
 
 
-def _check_columns_exist(sources: list[_Source], options: ReadOptions) -> None:
+def _with_wiring(recording: Recording, request: Request) -> Recording:
+    """Weights from another file do not say which of these neurons fire."""
+    wiring = wiring_of(recording.wiring, request)
+    return replace(recording, wiring=wiring and replace(wiring, live=None))
+
+
+def _check_columns_exist(sources: list[_Reading], options: ReadOptions) -> None:
     columns = sorted({name for source in sources for name in source.content.trial_columns})
     listed = f" ({', '.join(columns)})." if columns else "."
     for choice in (getattr(options, name) for name in PER_TRIAL):
@@ -155,7 +160,7 @@ def _check_columns_exist(sources: list[_Source], options: ReadOptions) -> None:
         )
 
 
-def _keep_in_step(sources: list[_Source], labelled: list[dict[str, Any]]) -> None:
+def _keep_in_step(sources: list[_Reading], labelled: list[dict[str, Any]]) -> None:
     """Sources that will be matched by position all lose the trials that any of them does.
 
     If none has ids, the trials that stay keep their row numbers as ids.
@@ -171,7 +176,7 @@ def _keep_in_step(sources: list[_Source], labelled: list[dict[str, Any]]) -> Non
                 values["stimulus_ids"] = np.arange(len(kept))
 
 
-def _result(source: _Source, per_trial: dict[str, Any]) -> Traces | Measurements:
+def _result(source: _Reading, per_trial: dict[str, Any]) -> Traces | Measurements:
     content = source.content
     result: Traces | Measurements
     with naming(source.name):
@@ -191,5 +196,6 @@ def _result(source: _Source, per_trial: dict[str, Any]) -> Traces | Measurements
                 wiring=content.wiring,
             )
             result = replace(result, dt_ms=content.dt_ms, consecutive=content.consecutive)
-        result = replace(result, notes=tuple(dict.fromkeys(content.notes)), **per_trial)
+        notes = dict.fromkeys([*content.notes, *source.request.overruled()])
+        result = replace(result, notes=tuple(notes), **per_trial)
         return result if content.left_out is None else result.select(content.kept)

@@ -1,9 +1,12 @@
 """A network's weights, from a NIR graph, a lava-dl network, a trace file or an array."""
 
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import h5py
+import numpy as np
 from scipy import sparse
 
 from lava_rsnn.foundation.errors import InputError, option
@@ -24,6 +27,9 @@ def read_wiring(source: Any, **options: Any) -> Wiring:
     Args:
         source: Holds the recurrent weights, `[post, pre]`.
         **options: `population`, `input_weights` and `readout_weights`, as in `ReadOptions`.
+
+    Returns:
+        The wiring. Where the source holds spikes too, its `live` says which neurons ever fire.
     """
     if options.get("weights") is not None:
         raise InputError(f"{option('weights')} does not apply to what holds weights itself.")
@@ -74,10 +80,13 @@ def _recurrent(source: Any, request: Request) -> Wiring:
 
         return nir_wiring(source, request.use("population"))
     if is_path(source):
-        source = read_trace_file(source)["wiring"] if container(source) == "hdf5" else _load(source)
-    source = getattr(source, "wiring", source)
-    if source is None:
+        is_own = container(source) == "hdf5"
+        source = SimpleNamespace(**read_trace_file(source)) if is_own else _load(source)
+    if (wiring := getattr(source, "wiring", source)) is None:
         raise InputError("It holds spikes but no weights.")
+    if hasattr(source, "offsets"):
+        return replace(wiring, live=np.isin(np.arange(wiring.n_neurons), source.neuron))
+    source = wiring
     if isinstance(source, dict) and "weights" in source:
         return archive_wiring(source)
     return source if isinstance(source, Wiring) else Wiring.from_weights(_only_array(source))

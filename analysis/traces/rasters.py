@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lava_rsnn.foundation.errors import InputError
-from lava_rsnn.foundation.limits import MAX_SPIKES, check_limit
+from lava_rsnn.foundation.limits import MAX_ARRAY_BYTES, MAX_SPIKES, check_limit
 
 _BLOCK = 2**18
 
@@ -22,6 +22,17 @@ def as_array(values: Any) -> np.ndarray:
     if array.dtype.kind not in "biuf":
         raise InputError(f"An array of numbers is needed, not of {array.dtype}.")
     return array
+
+
+def dense(matrix: Any) -> np.ndarray:
+    """A SciPy sparse matrix as an array, if it is sound and within the limit."""
+    check_limit("bytes of arrays", np.prod(matrix.shape, dtype=float) * 8, MAX_ARRAY_BYTES)
+    matrix = matrix.tocsc()
+    try:
+        matrix.check_format()
+    except ValueError as error:
+        raise InputError(f"A sparse matrix in it is damaged ({error}).") from error
+    return np.asarray(matrix.toarray())
 
 
 def raster_events(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """Folders: the output of Kilosort and Phy, and one neuron a file."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,12 +10,12 @@ import numpy as np
 
 from lava_rsnn.foundation.errors import InputError, option
 
-from ...traces.traces import PER_TRIAL, as_labels
+from ...traces.traces import as_labels
 from .. import names
-from ..files import load_arrays, naming, open_text
-from ..labels import is_column, with_occurrence
-from ..numbering import with_blanks_filled, with_neurons, with_trials
-from ..options import ReadOptions, Request
+from ..files import is_path, load_arrays, naming, open_text
+from ..labels import with_occurrence
+from ..numbering import with_first_trial, with_last_trial, with_neurons
+from ..options import Request
 from ..recording import Content, Recording, as_floats, spike_list
 from .text import read_table, words
 
@@ -79,34 +80,40 @@ def _cluster_columns(folder: Path, ids: np.ndarray) -> dict[str, np.ndarray]:
     return {name: words(map(values.get, ids.tolist())) for name, values in columns.items()}
 
 
+def neuron_files(folder: Path, request: Request) -> tuple[list[Path], list[str]]:
+    """The files of the most common kind, but for those that options name; and a note on others."""
+    if (folder / ".zgroup").exists() or (folder / "zarr.json").exists():
+        raise InputError("This is a Zarr store, which is not read; export it to NWB's HDF5.")
+    named = {Path(value).resolve() for _, value in request.options if is_path(value)}
+    files = [p for p in folder.glob("[!.]*") if p.is_file() and p.resolve() not in named]
+    files = [path for path in files if not path.name.lower().startswith(("readme", "licen"))]
+    if not files:
+        raise InputError("This is not a file, nor a folder that has files in it.")
+    files.sort(key=lambda path: names.counting_order(path.name))
+    ((suffix, count),) = Counter(path.suffix for path in files).most_common(1)
+    note = f"left out {len(files) - count} files that do not end in {suffix}"
+    return [path for path in files if path.suffix == suffix], [note] if count < len(files) else []
+
+
 def stacked(files: Mapping[str, Content], request: Request) -> Recording:
     """One population from files of one neuron each."""
-    own = replace(request, options=request.options.with_values(n_neurons=None, first_neuron=None))
-    found = [each for each in files.values() if isinstance(each, Recording)]
-    neurons = []
-    for name, content in files.items():
-        with naming(name):
-            if not isinstance(content, Recording) or len(np.unique(content.neuron)) > 1:
-                raise InputError("In a folder, each file must hold the spikes of one neuron.")
-            alone = replace(content, neuron=np.zeros(len(content.neuron), int), n_neurons=1)
-            neurons.append(with_neurons(with_trials(alone, own, found), own))
-    neurons = [with_blanks_filled(each, neurons) for each in neurons]
-    rows, notes = _matched_trials(neurons, list(files), request.options)
+    options = request.options.with_values(n_neurons=None, first_neuron=None)
+    own, neurons = replace(request, options=options, wants="neuron"), []
+    for name, each in files.items():
+        if not isinstance(each, Recording) or len(np.unique(each.neuron)) > 1:
+            raise InputError(f"{name}: In a folder, each file must hold the spikes of one neuron.")
+        neurons.append(with_neurons(replace(each, neuron=0 * each.neuron, n_neurons=1), own))
+    if len({each.dt_ms for each in neurons}) > 1:
+        raise InputError("Its files differ in the length of their steps.")
+    neurons = [with_first_trial(each, own, neurons) for each in neurons]
+    neurons = [with_last_trial(each, own, neurons) for each in neurons]
+    rows, notes = _matched_trials(neurons, request)
     trials = []
     for each, kept in zip(neurons, rows, strict=True):
         position = np.full(each.n_trials, -1)
         position[kept] = np.arange(len(kept))
         trials.append(position[each.trial_or_zero])
     first, ends_ms = neurons[0], [each.duration_ms for each in neurons if each.duration_ms]
-    if len({each.dt_ms for each in neurons}) > 1:
-        raise InputError("Its files differ in the length of their steps.")
-    columns = {
-        name: values[rows[0]]
-        for name, values in first.trial_columns.items()
-        if all(
-            _agree(values[rows[0]], each, name, r) for each, r in zip(neurons, rows, strict=True)
-        )
-    }
     about = {
         name: as_labels([each.unit_columns.get(name, [None])[0] for each in neurons])
         for name in first.unit_columns
@@ -120,7 +127,7 @@ def stacked(files: Mapping[str, Content], request: Request) -> Recording:
         n_trials=len(rows[0]),
         n_neurons=len(neurons),
         first_trial=None,
-        columns=columns,
+        columns={n: v[rows[0]] for n, v in first.trial_columns.items() if _agree(neurons, rows, n)},
         vectors={},
         unit_columns={**about, "id": as_labels(list(files))},
         duration_ms=max(ends_ms, default=None),
@@ -132,36 +139,30 @@ def stacked(files: Mapping[str, Content], request: Request) -> Recording:
     return replace(population, trial=None) if all(e.trial is None for e in neurons) else population
 
 
-def _agree(values: np.ndarray, other: Recording, name: str, rows: np.ndarray) -> bool:
-    theirs = other.trial_columns.get(name)
-    return theirs is not None and as_labels(theirs[rows]).tolist() == as_labels(values).tolist()
+def _agree(neurons: list[Recording], rows: list[np.ndarray], name: str) -> bool:
+    """Whether every file has this column, with the same values in its `rows`."""
+    columns = [each.trial_columns.get(name) for each in neurons]
+    if any(column is None for column in columns):
+        return False
+    return len({tuple(as_labels(np.take(c, r))) for c, r in zip(columns, rows, strict=True)}) == 1
 
 
 def _matched_trials(
-    neurons: list[Recording], files: list[str], options: ReadOptions
+    neurons: list[Recording], request: Request
 ) -> tuple[list[np.ndarray], list[str]]:
     """Each file's rows. Files of different sessions are joined by the repeats of each stimulus."""
-    first = neurons[0]
-    choices = [getattr(options, name) for name in PER_TRIAL]
-    keys = [names.plain_name(choice) for choice in choices if is_column(choice)]
-    keys += [] if options.stimulus_ids is not None else [*names.STIMULUS, *names.LABEL]
+    keys = request.named_columns
+    keys += [*names.STIMULUS, *names.LABEL] if request.options.stimulus_ids is None else []
     keys = [key for key in dict.fromkeys(keys) if all(key in e.trial_columns for e in neurons)]
-    every = np.arange(first.n_trials)
-    differing = [
-        name
-        for name, each in zip(files, neurons, strict=True)
-        if each.n_trials != first.n_trials
-        or not all(
-            _agree(first.trial_columns[key], each, key, every)
-            for key in keys or first.trial_columns
-        )
-    ]
-    if not differing:
-        return [every] * len(neurons), []
+    rows = [np.arange(each.n_trials) for each in neurons]
+    if len({*map(len, rows)}) == 1 and all(
+        _agree(neurons, rows, name) for name in keys or neurons[0].trial_columns
+    ):
+        return rows, []
     if not keys:
         raise InputError(
-            f"{files[0]} and {differing[0]} differ in their trials; name the column that matches "
-            f"them with {option('stimulus_ids')}."
+            "Its files differ in their trials; name the column that matches them with "
+            f"{option('stimulus_ids')}."
         )
     places = []
     for each in neurons:

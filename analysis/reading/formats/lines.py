@@ -1,8 +1,11 @@
 """What a text file is: a table, one train a line, or a matrix."""
 
+import math
+import re
 from typing import TextIO
 
 import numpy as np
+import pandas as pd
 
 from lava_rsnn.foundation.errors import InputError, option
 
@@ -10,27 +13,20 @@ from ...traces.times import tidy
 from .. import names
 from ..options import Request
 from ..recording import Content, Recording
-from .arrays import are_distances, array_content, matrix_content, might_list_spikes
+from .arrays import are_distances, array_content, frame_content, matrix_content, might_list_spikes
 from .rows import Rows, header_advice, read_rows
-from .table import frame_content, given_columns, named_columns, table_recording
+from .table import table_recording
 from .text import read_table, read_unnamed
 from .trains import are_padded_trains, trains_recording
 
 
 def text_content(text: TextIO, file_name: str, request: Request) -> Content:
-    def is_header(cells: list[str]) -> bool:
-        return names.are_spike_columns(cells) or (
-            len(cells) == 1 and bool(names.spike_times(cells))
-        )
-
-    as_text = named_columns(request)
-    if (table := read_table(text, is_header, as_text)) is not None:
+    as_text = request.named_columns
+    if (table := read_table(text, _is_header, as_text)) is not None:
         return table_recording(table, request)
-    columns = request.options.columns and given_columns(request)
+    columns = request.options.columns and request.listed_columns()
     if columns and (table := read_unnamed(text, columns, as_text)) is not None:
         return table_recording(table, request, may_be_steps=True)
-    if file_name.endswith(".gdf") and not request.options.axes:
-        return _gdf_recording(text, request)
     try:
         rows = read_rows(text)
     except InputError:
@@ -38,55 +34,49 @@ def text_content(text: TextIO, file_name: str, request: Request) -> Content:
         if table is None or names.find(table, names.NEURON) or names.spike_times(table):
             raise
         return frame_content(table, request)
+    if file_name.endswith(".gdf") and not request.axes:
+        return _gdf_recording(rows.matrix(), text, request)
     return _lines_content(rows, file_name, request)
 
 
-def _gdf_recording(text: TextIO, request: Request) -> Recording:
+def _is_header(cells: list[str]) -> bool:
+    return names.are_spike_columns(cells) or (len(cells) == 1 and bool(names.spike_times(cells)))
+
+
+def _gdf_recording(rows: np.ndarray, text: TextIO, request: Request) -> Recording:
     """NEST 2 wrote a sender, then a time with a decimal point or a whole number of steps."""
-    rows = read_rows(text).matrix()
     if rows.shape[1] != 2:
         raise InputError(f"A .gdf file has a sender and a time a line, not {rows.shape[1]} cells.")
-    table = read_unnamed(text, ["sender", "time"])
-    assert table is not None
-    has_point = ["." in str(table[name].iloc[0]) for name in table]
-    ascends = [_ascends(column) for column in rows.T]
-    is_time_first = (rows[:, 0] % 1).any() or (
-        ascends[0] and not ascends[1] and len(set(rows[:, 0])) > len(set(rows[:, 1]))
-    )
-    if (has_point == [False, True]) or (rows[:, 1] % 1).any():
-        return table_recording(table, request)
-    if is_time_first or not (request.options.dt_ms or request.options.time_unit):
+    text.seek(0)
+    sender, time = rows.T
+    has_point = bool(re.search(r"^\s*\d+\s+\d+\.", text.read(4096), re.M) or (time % 1).any())
+    is_time_first = _ascends(sender) and not _ascends(time) and len({*sender}) > len({*time})
+    is_settled = not is_time_first and (request.options.dt_ms or request.options.time_unit)
+    if (sender % 1).any() or not (has_point or is_settled):
         raise InputError(
             "Its columns are not a sender and then a time with a decimal point; give their order "
             f"with {option('columns', 'sender,time')}, and {option('dt_ms')} for times in steps."
         )
-    return table_recording(table, request, may_be_steps=True)
+    table = pd.DataFrame({"sender": sender, "time": time})
+    return table_recording(table, request, unit="ms" if has_point else None, may_be_steps=True)
 
 
 def _lines_content(rows: Rows, file_name: str, request: Request) -> Content:
     if rows.in_ms:
         counts = _spike_counts(rows, len(rows.lines) + len(rows.blank_lines))
-        values, format = tidy(rows.values), "Neo's text"
-        return trains_recording(format, values, counts, request, unit="ms", axes=["neuron"])
-    axes = names.axis_names(request.options.axes)
-    is_vector = len(rows.values) == len(rows.counts) == rows.counts.max() * len(rows.counts)
-    if not axes and _is_meant_as_distances(rows):
-        return matrix_content("distances", rows.matrix(), request)
-    if {"step", "feature"} & set(axes):
+        return trains_recording("Neo's text", tidy(rows.values), counts, request, "ms", ["neuron"])
+    if {"step", "feature"} & {*request.axes}:
         return array_content(rows.matrix(), request)
-    if not axes and is_vector and (request.wants == "neuron" or len(rows.values) > 3):
-        if request.wants == "neuron" or _ascends(rows.values) or _is_condensed(rows, request):
+    if not request.axes:
+        if _is_meant_as_distances(rows):
+            return matrix_content("distances", rows.matrix(), request)
+        if _is_one_list(rows, request):
             return array_content(rows.values, request)
-    elif not axes and len(rows.counts) == 1 and _is_condensed(rows, request):
-        return array_content(rows.values, request)
-    elif not axes and _might_be_a_table(rows, file_name):
-        return _table_of_numbers(rows.matrix(), request)
+        if _might_be_a_table(rows, file_name):
+            return _table_of_numbers(rows.matrix(), request)
     by_neuron = request.cuts or request.options.units is not None
-    sizes = [
-        getattr(request.options, f"n_{a}s") or 0
-        for a in axes or ["neuron" if by_neuron else "trial"]
-    ]
-    counts = _spike_counts(rows, expected=int(np.prod(sizes)))
+    axes = request.axes or ["neuron" if by_neuron else "trial"]
+    counts = _spike_counts(rows, math.prod(getattr(request.options, f"n_{a}s") or 0 for a in axes))
     return trains_recording("one train a line", rows.values, counts, request)
 
 
@@ -108,17 +98,17 @@ def _table_of_numbers(matrix: np.ndarray, request: Request) -> Content:
 
 
 def _ascends(values: np.ndarray) -> bool:
-    return bool((values[..., 1:] >= values[..., :-1]).all())
+    return bool((values[1:] >= values[:-1]).all())
 
 
-def _is_condensed(rows: Rows, request: Request) -> bool:
-    is_triangular = np.sqrt(1 + 8 * len(rows.values)) % 1 == 0
-    return (
-        request.wants == "anything"
-        and is_triangular
-        and not _ascends(rows.values)
-        and not request.cuts
-    )
+def _is_one_list(rows: Rows, request: Request) -> bool:
+    """Whether a column of numbers is one train, or a row or column is condensed distances."""
+    is_column, count = (rows.counts == 1).all(), len(rows.values)
+    if is_column and (request.wants == "neuron" or (count > 3 and _ascends(rows.values))):
+        return True
+    is_vector = len(rows.counts) == 1 or (is_column and count > 3)
+    is_condensed = is_vector and math.sqrt(1 + 8 * count) % 1 == 0 and not _ascends(rows.values)
+    return bool(is_condensed and request.wants == "anything" and not request.cuts)
 
 
 def _is_meant_as_distances(rows: Rows) -> bool:
@@ -132,13 +122,15 @@ def _is_meant_as_distances(rows: Rows) -> bool:
 def _might_be_a_table(rows: Rows, file_name: str) -> bool:
     """Trains of equal length are believable if they ascend, and no column could hold ids."""
     n_rows, width = len(rows.counts), rows.counts[0]
-    if (rows.counts[:-1] != width).any() or (n_rows <= 3 and rows.counts[-1] != width):
+    n_whole = n_rows - (n_rows > 3 and rows.counts[-1] != width)  # The last may be cut short.
+    if (rows.counts[:n_whole] != width).any():
         return False
-    n_whole = n_rows - (rows.counts[-1] != width)
     matrix = rows.values[: width * n_whole].reshape(n_whole, width)
     has_ids = 1 < width <= 4 and (matrix == np.floor(matrix)).all(axis=0).any()
     if n_rows <= 3:
-        is_likely = file_name.endswith(".dat") or (n_rows == 3 and matrix.max(axis=0).min() < 10)
+        is_likely = file_name.endswith(".dat") or (
+            n_rows == 3 and has_ids and matrix.max(axis=0).min() < 10
+        )
         return bool(has_ids and is_likely) or might_list_spikes(matrix.T)
     return bool(has_ids or (matrix[:, 1:] < matrix[:, :-1]).any())
 

@@ -9,8 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from lava_rsnn.foundation.errors import InputError
-from lava_rsnn.foundation.limits import MAX_ARRAY_BYTES, check_limit
 from lava_rsnn.foundation.storage import read_dataset
+
+from ...traces.rasters import dense
 
 _DEEPEST = 16
 
@@ -32,7 +33,7 @@ def load_matlab(path: Path) -> dict[str, Any]:
 
 def _from_scipy(value: Any) -> Any:
     if sparse.issparse(value):
-        return _dense(value)
+        return dense(value)
     if type(value) is not np.ndarray:
         return None
     if value.dtype.names:
@@ -52,7 +53,7 @@ def _from_hdf5(node: Any, depth: int = 0) -> Any:
             read_dataset(node[n]) if n in node else np.empty(0, int) for n in ("data", "ir", "jc")
         ]
         shape = int(node.attrs["MATLAB_sparse"]), len(parts[2]) - 1
-        return _dense(sparse.csc_array(tuple(parts), shape))
+        return dense(sparse.csc_array(tuple(parts), shape))
     if node.attrs.get("MATLAB_empty"):
         return np.array([""]) if kind == "char" else np.empty((0, 0))
     if isinstance(node, h5py.Group):
@@ -68,16 +69,6 @@ def _from_hdf5(node: Any, depth: int = 0) -> Any:
         lines = np.atleast_2d(values).astype("<u2")
         return np.array([line.tobytes().decode("utf-16-le", "replace").rstrip() for line in lines])
     return values
-
-
-def _dense(matrix: Any) -> np.ndarray:
-    check_limit("bytes of arrays", np.prod(matrix.shape, dtype=float) * 8, MAX_ARRAY_BYTES)
-    matrix = sparse.csc_array(matrix)
-    try:
-        matrix.check_format()
-    except ValueError as error:
-        raise InputError(f"A sparse matrix in it is damaged ({error}).") from error
-    return matrix.toarray()
 
 
 def _cells(values: np.ndarray, convert: Any) -> np.ndarray:

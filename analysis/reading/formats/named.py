@@ -15,8 +15,8 @@ from ...traces.times import carried_ms
 from ...traces.traces import PER_TRIAL, as_labels
 from ...traces.wiring import Wiring
 from .. import names
-from ..options import Request
-from ..recording import MS_PER_UNIT, Columns, Content, Recording, as_floats, owners
+from ..options import ReadOptions, Request
+from ..recording import MS_PER_UNIT, Columns, Content, Recording, as_floats
 from .arrays import values_content
 from .objects import pynapple_recording
 from .trains import is_nested, nested_recording
@@ -31,38 +31,31 @@ _FACTS = ("n_trials", "n_neurons", "duration_ms", "dt_ms")
 
 def named_content(members: Mapping[Any, Any], request: Request, format: str) -> Content:
     """The spikes are a table's columns, or one of the arrays, or each array is a neuron's."""
-    are_objects = [
-        hasattr(each, "t_stop") or hasattr(each, "time_support") for each in members.values()
-    ]
-    if (len(members) > 1 and all(are_objects)) or not all(
-        isinstance(name, str) for name in members
-    ):
-        return nested_recording("lists of trains", members, request, axes=["neuron"])
+    are_objects = [hasattr(v, "t_stop") or hasattr(v, "time_support") for v in members.values()]
+    if (len(members) > 1 and all(are_objects)) or not all(isinstance(n, str) for n in members):
+        return _named_trains("lists of trains", members, request, ["neuron"])
     arrays = by_plain_name(members, request.options.key)
     vectors = vectors_of(arrays)
     if {"t", "start", "end", "type"} <= vectors.keys():
         return pynapple_recording(vectors, request)
-    facts = _facts(vectors, request)
-    name = _chosen(list(members), arrays, vectors, request)
+    stated_ms = _take_facts(vectors, request)
     content: Content
-    if name is None:
+    if (name := _chosen(list(members), arrays, vectors, request)) is None:
         keys = sorted(members.keys() - {*_FACTS, *PER_TRIAL}, key=names.counting_order)
         axes = _named_axis(keys) or ([] if "arr_0" in keys else ["neuron"])
-        content = nested_recording(format, {key: members[key] for key in keys}, request, axes=axes)
+        content = _named_trains(format, {key: members[key] for key in keys}, request, axes)
         taken = {*vectors} - {*PER_TRIAL}
     elif columns := _columns(arrays, vectors, name):
         import pandas as pd
 
         from .table import table_recording
 
-        table = pd.DataFrame(columns)
-        content = table_recording(table, request, format, _unit(vectors, name, request))
-        taken = {name, *columns}
+        unit, taken = _unit(vectors, name, request), {name, *columns}
+        content = table_recording(pd.DataFrame(columns), request, format, unit)
     else:
         full_names = [each for each in members if names.plain_name(each).endswith(name)]
-        axes = _named_axis(full_names) or _named_axis(vectors)
+        axes, taken = _named_axis(full_names) or _named_axis(vectors), {name}
         content = values_content(arrays[name], request, _unit(vectors, name, request), axes)
-        taken = {name}
     taken |= {*_FACTS, *WEIGHT_KEYS}
     content = replace(content, vectors={n: v for n, v in vectors.items() if n not in taken})
     if unopened := ", ".join(name for name, array in arrays.items() if array is None):
@@ -76,9 +69,17 @@ def named_content(members: Mapping[Any, Any], request: Request, format: str) -> 
     return replace(
         content,
         first_neuron=1 if is_from_one else content.first_neuron,
-        duration_ms=content.duration_ms or facts.get("duration_ms"),
+        duration_ms=content.duration_ms or stated_ms,
         wiring=archive_wiring(arrays) if "weights" in arrays else None,
     )
+
+
+def _named_trains(
+    format: str, trains: Mapping[Any, Any], request: Request, axes: list[str]
+) -> Recording:
+    recording = nested_recording(format, list(trains.values()), request, axes=axes)
+    ids = {"id": as_labels(list(trains))} if len(trains) == recording.n_neurons else {}
+    return replace(recording, unit_columns={**recording.unit_columns, **ids})
 
 
 def archive_wiring(arrays: Mapping[str, Any]) -> Wiring:
@@ -123,22 +124,22 @@ def vectors_of(arrays: Mapping[str, Any]) -> dict[str, np.ndarray]:
     return vectors
 
 
-def _facts(vectors: Mapping[str, np.ndarray], request: Request) -> dict[str, Any]:
-    """Single numbers that stand for options. A step must say its unit."""
-    facts = {
-        n: each.item() for n, each in vectors.items() if each.size == 1 and each.dtype.kind in "iuf"
-    }
+def _take_facts(vectors: Columns, request: Request) -> float | None:
+    """Single numbers stand for options. The window, which an option may change, is returned."""
+    facts = {n: v.item() for n, v in vectors.items() if v.size == 1 and v.dtype.kind in "iuf"}
     if (step := names.find_time(facts, _STEP)) and step[1] in MS_PER_UNIT:
         facts["dt_ms"] = facts[step[0]] * MS_PER_UNIT[str(step[1])]
-    facts = {name: facts[name] for name in _FACTS if name in facts}
-    checked = request.options.with_values(**facts)
-    request.stated.update({n: getattr(checked, n) for n in facts if n != "duration_ms"})
-    return facts
+    stated = ReadOptions(**{name: facts[name] for name in _FACTS if name in facts})
+    for name in stated.model_fields_set - {"duration_ms"}:
+        request.stated[name] = value = getattr(stated, name)
+        if name != "dt_ms" and (given := getattr(request.options, name)) not in (None, value):
+            raise InputError(f"It has {value} {name.removeprefix('n_')}, not {given}.")
+    return stated.duration_ms
 
 
 def _unit(vectors: Columns, name: str, request: Request) -> str | None:
     """The array's name or a text may give its unit, and a sampling rate makes steps of integers."""
-    texts = [vectors[key][0] for key in names.UNIT_COLUMNS if len(vectors.get(key, ())) == 1]
+    texts = [vectors[key][0] for key in names.TIME_UNIT if len(vectors.get(key, ())) == 1]
     if unit := names.find(names.TIME_UNITS, [*name.split("_")[1:][-1:], *map(str, texts)]):
         return names.TIME_UNITS[unit]
     rate_hz = as_floats(vectors.get(names.find(vectors, _RATES) or "", np.zeros(1)))
@@ -197,7 +198,12 @@ def _columns(arrays: Mapping[str, Any], vectors: Columns, name: str) -> Columns:
     keys = [key for kind in (names.NEURON, names.TRIAL) if (key := names.find(arrays, kind))]
     time = name if names.spike_times([name]) else "time"
     if is_nested(arrays[name]) and not (name in vectors and keys):
-        return _unrolled(arrays, vectors, name, keys, time)
+        if len(keys) > 1 or any(is_nested(arrays[key]) and key not in vectors for key in keys):
+            raise InputError(
+                f"Its trains in {name} come with {' and '.join(keys)}; save a column of each, "
+                "with a row for each spike, or a (trial, neuron) cell array of trains."
+            )
+        return {}
     if name not in vectors or not (keys or time == name):
         return {}
     count = len(vectors[name])
@@ -210,30 +216,6 @@ def _columns(arrays: Mapping[str, Any], vectors: Columns, name: str) -> Columns:
     }
     columns[time] = columns.pop(name)
     return {n: v.astype(np.float64) if v.dtype.kind == "f" else v for n, v in columns.items()}
-
-
-def _unrolled(
-    arrays: Mapping[str, Any], vectors: Columns, name: str, keys: list[str], time: str
-) -> Columns:
-    """Trains that each have a trial and a neuron, or one of these for each of their spikes."""
-    if not keys or not (trains := _cells(arrays[name])):
-        return {}
-    counts = [len(train) for train in trains]
-    columns = {time: np.concatenate(trains)}
-    for key in keys:
-        if len(vectors.get(key, ())) == len(trains):
-            columns[key] = vectors[key].repeat(counts)
-        elif is_nested(arrays[key]) and [*map(len, cells := _cells(arrays[key]))] == counts:
-            columns[key] = np.concatenate(cells)
-            columns.setdefault(
-                "neuron" if key in names.TRIAL else "trial", owners(np.array(counts))
-            )
-    return columns if len(columns) > 2 else {}
-
-
-def _cells(nested: Any) -> list[np.ndarray]:
-    cells = nested.flat if isinstance(nested, np.ndarray) else nested
-    return [np.ravel([] if cell is None or is_nested(cell) else cell) for cell in cells]
 
 
 def _last_name(name: object) -> str:

@@ -36,22 +36,19 @@ def neo_recording(source: Any, request: Request) -> Recording:
     trials = [[each.load() if hasattr(each, "load") else each for each in t] for t in trials]
     if len(trials) == 1:
         return nested_recording("Neo trains", trials[0], request, axes=["neuron"])
-    keyed = _by_unit(trials) or trials
-    recording = nested_recording("Neo trains", keyed, request, axes=["trial", "neuron"])
+    recording = nested_recording("Neo trains", _by_unit(trials), request, axes=["trial", "neuron"])
     records = [{"name": segment.name, **segment.annotations} for segment in segments]
-    return replace(recording, vectors={}, columns={**recording.columns, **scalar_columns(records)})
+    return replace(recording, columns={**recording.columns, **scalar_columns(records)})
 
 
-def _by_unit(trials: list[list[Any]]) -> list[dict[Any, Any]] | None:
-    """Each trial's trains under the annotation that names their units, if there is one."""
+def _by_unit(trials: list[list[Any]]) -> list[list[Any]]:
+    """Each trial's trains in one order of units, if an annotation names those."""
     for key in (*names.UNIT, "id"):
-        keyed = [{each.annotations.get(key): each for each in trains} for trains in trials]
-        is_named = all(
-            None not in k and len(k) == len(t) for k, t in zip(keyed, trials, strict=True)
-        )
-        if is_named and len({unit for each in keyed for unit in each}) < sum(map(len, trials)):
-            return keyed
-    return None
+        keyed = [{train.annotations.get(key): train for train in trains} for trains in trials]
+        units = dict.fromkeys(unit for trial in keyed for unit in trial)
+        if None not in units and len(units) < sum(map(len, keyed)) == sum(map(len, trials)):
+            return [[trial.get(unit) for unit in units] for trial in keyed]
+    return trials
 
 
 def pynapple_members(source: Any) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Tables with one row per spike: text, NEST's and SONATA's, data frames and named arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -11,48 +11,18 @@ from lava_rsnn.foundation.errors import InputError, option
 from lava_rsnn.foundation.limits import MAX_TRIALS, check_limit
 
 from ...traces.times import carried_ms
-from ...traces.traces import PER_TRIAL
 from .. import names
 from ..options import Request
-from ..recording import Content, Recording, spike_list
-from .text import cleaned, numbers, place, words
+from ..recording import Recording, spike_list
+from .text import are_names, numbers, place, words
 
 _COUNTS = ("count", "counts", "spike", "spikes", "spiked", "n_spikes", "spike_count", "is_spike")
-_OF_TRIALS = (*names.TRIAL, *names.TRIAL_GROUP, *names.LABEL, *names.STIMULUS)
-
-
-def frame_content(frame: pd.DataFrame, request: Request) -> Content:
-    """A table of spikes, or else one of numbers with a row for each stimulus."""
-    from .arrays import array_content
-
-    is_keyed = {*map(names.plain_name, frame.index.names)} & {*names.NEURON, *_OF_TRIALS}
-    table = frame.reset_index() if is_keyed - {*map(names.plain_name, frame)} else frame
-    table = table.rename(columns=names.plain_name)
-    if table.columns.has_duplicates:
-        raise InputError(f"Two columns are named {table.columns[table.columns.duplicated()][0]}.")
-    table = table.assign(
-        **{name: cleaned(table[name]) for name in table if table[name].dtype.kind == "O"}
-    )
-    if request.options.columns and not names.are_spike_columns(table):
-        return listed_spikes(table, request)
-    is_features = "feature" in names.axis_names(request.options.axes)
-    if names.spike_times(table) or (names.find(table, names.NEURON) and not is_features):
-        return table_recording(table, request)
-    known = (*_OF_TRIALS, *named_columns(request), "index", "id")
-    about = [name for name in table if name in known or _are_names(table[name])]
-    columns = {name: words(table[name]) for name in about}
-    if "index" in columns and columns["index"].dtype.kind == "U":
-        columns.setdefault("stimulus_id", columns["index"])
-    if len(about) == table.shape[1]:
-        raise InputError(f"It needs the columns neuron and time, and has {', '.join(table)}.")
-    values = [numbers(table, name, may_lack=True) for name in table if name not in about]
-    content = array_content(np.array(values).T, request)
-    return replace(content, vectors=columns)
+_NEST = "NEST spike recorder"
 
 
 def listed_spikes(rows: Any, request: Request) -> Recording:
     """Rows of spikes, whose columns the options name."""
-    table, columns = pd.DataFrame(rows), given_columns(request)
+    table, columns = pd.DataFrame(rows), request.listed_columns()
     if table.shape[1] != len(columns):
         raise InputError(
             f"It has {table.shape[1]} columns, but {option('columns')} names {len(columns)}."
@@ -75,70 +45,28 @@ def table_recording(
     if table.empty:
         raise InputError("The table has a header but no rows.")
     table, stated_unit = _with_stated_unit(_one_population(table, request), request)
-    trial_name, neuron_name = names.find(table, names.TRIAL), names.find(table, names.NEURON)
-    table = table.rename(columns={trial_name: "trial"})
-    groups = [name for name in table if name in names.NEURON_GROUP and name != neuron_name]
-    table = table.assign(**{name: _one_spelling(table[name]) for name in groups})
-    time = names.spike_times(table)
-    if time is None or (
-        neuron_name is None and {*table} - {time[0], *_OF_TRIALS, *named_columns(request)}
-    ):
+    neuron_name = names.find(table, names.NEURON)
+    time_name, named_unit = names.spike_times(table) or (None, None)
+    others = [name for name in table if name not in (time_name, neuron_name)]
+    if time_name is None or (neuron_name is None and {*others} - request.trial_columns):
         raise InputError(f"It needs the columns neuron and time, and has {', '.join(table)}.")
-    is_spike = table[[time[0], neuron_name or time[0]]].notna().any(axis=1).to_numpy()
+    table = table.assign(**{n: _one_spelling(table[n]) for n in others if n in names.NEURON_GROUP})
+    is_spike = (table[time_name].notna() | table[neuron_name or time_name].notna()).to_numpy()
     spikes = table if is_spike.all() else table[is_spike]
-    times, unit = numbers(spikes, time[0]), time[1] or stated_unit or unit
+
+    times, unit = numbers(spikes, time_name), named_unit or stated_unit or unit
     may_be_steps |= neuron_name in names.SORTED_UNIT
     if may_be_steps and not (unit or request.options.time_unit) and request.options.dt_ms:
         unit = None if (times % 1).any() else "step"
-
-    others = [name for name in table if name not in (time[0], neuron_name, "trial")]
-    neuron, neuron_keys = _neurons(spikes, neuron_name, others)
-    is_nest = neuron_name in ("sender", "senders")
-    recording = spike_list(
-        "NEST spike recorder" if is_nest else format,
-        neuron,
-        times,
-        unit,
-        request,
-        n_neurons=None if neuron_name else 1,
-        first_neuron=1 if is_nest and neuron.min(initial=1) > 0 else None,
-        unit_columns=_unit_columns(spikes, neuron, neuron_keys, others),
-        remarks=(f"neurons from {' and '.join(neuron_keys) or 'no column'}, times from {time[0]}",),
-    )
-    recording = _with_trials(
-        recording, table, is_spike, trial_name in names.REPEAT, others, request
-    )
-    if trial_name is None and recording.trial is not None:
-        runs = np.cumsum(np.diff(recording.trial, prepend=0) != 0)
-        if _restarts(recording, runs):
-            raise InputError("Its stimuli repeat, so it needs a trial column to tell them apart.")
-    if len(neuron_keys) > 1:
-        recording = recording.noting(f"it takes {' and '.join(neuron_keys)} to name a neuron")
-    described = {*recording.columns, *recording.unit_columns}
+    format = _NEST if neuron_name in ("sender", "senders") else format
+    recording = spike_list(format, np.zeros(len(times), int), times, unit, request, n_neurons=1)
+    if neuron_name:
+        recording = _with_neurons(recording, spikes, neuron_name, others)
+    recording = _with_trials(recording, table, is_spike, others, request)
     for name in others:
-        is_expected = name in (
-            *_OF_TRIALS,
-            *names.NEURON_GROUP,
-            *named_columns(request),
-            "population",
-        )
-        recording = _heeding(
-            recording, spikes[name], name in described, is_nest and not is_expected
-        )
-    return recording
-
-
-def named_columns(request: Request) -> list[str]:
-    """The columns that the options may be asking for."""
-    choices = [getattr(request.options, name) for name in PER_TRIAL]
-    return [names.plain_name(choice) for choice in choices if isinstance(choice, str)]
-
-
-def given_columns(request: Request) -> list[str]:
-    columns = [names.plain_name(name) for name in request.use("columns").split(",")]
-    if not names.spike_times(columns) or any(n and columns.count(n) > 1 for n in columns):
-        raise InputError(f"{option('columns')} names each column once, and one of them time.")
-    return columns
+        if name != names.find(others, names.TRIAL):
+            recording = _heeding(recording, spikes[name], request)
+    return recording.saying(f"times from {time_name}")
 
 
 def _one_population(table: pd.DataFrame, request: Request) -> pd.DataFrame:
@@ -164,15 +92,13 @@ def _with_stated_unit(table: pd.DataFrame, request: Request) -> tuple[pd.DataFra
     time = names.spike_times(table)
     if time and (carried := carried_ms(table[time[0]])) is not None:
         return table.drop(columns=time[0]).assign(time=carried), "ms"
-    for name in names.UNIT_COLUMNS:
-        if name in table and table[name].dtype.kind not in "iuf":
-            found = {
-                names.TIME_UNITS.get(str(cell).casefold()) for cell in table[name].dropna().unique()
-            }
-            if found and None not in found:
-                if len(found) > 1:
-                    raise InputError(f"Its {name} column mixes units of time; use one.")
-                return table.drop(columns=name), found.pop()
+    for name in names.TIME_UNIT:
+        cells = table[name].dropna().unique() if name in table else ()
+        units = {names.TIME_UNITS.get(str(cell).casefold()) for cell in cells}
+        if units and None not in units:
+            if len(units) > 1:
+                raise InputError(f"Its {name} column mixes units of time; use one.")
+            return table.drop(columns=name), units.pop()
     return table, None
 
 
@@ -181,90 +107,101 @@ def _one_spelling(cells: pd.Series) -> pd.Series:
     if cells.dtype.kind != "O":
         return cells
     first: dict[str, Any] = {}
-    return cells.map(
-        {c: first.setdefault(names.folded(str(c)), c) for c in cells.dropna().unique()}
-    )
+    distinct = cells.dropna().unique()
+    return cells.map({cell: first.setdefault(names.folded(str(cell)), cell) for cell in distinct})
 
 
-def _neurons(
-    table: pd.DataFrame, name: str | None, others: list[str]
-) -> tuple[np.ndarray, list[str]]:
-    """Each row's neuron, and the columns that it takes to name one."""
-    if name is None:
-        return np.zeros(len(table), np.int64), []
-    neuron = _ranks(table, name) if _are_names(table[name]) else _whole_numbers(table, name)
-    keys = [name]
-    for group in reversed([each for each in dict.fromkeys(names.NEURON_GROUP) if each in others]):
-        if _varies(table[group], neuron).any():
-            neuron, keys = _within(_ranks(table, group), neuron), [group, *keys]
-    return neuron, keys
-
-
-def _unit_columns(
-    table: pd.DataFrame, neuron: np.ndarray, keys: list[str], others: list[str]
-) -> dict[str, np.ndarray]:
-    is_named = bool(keys) and (len(keys) > 1 or _are_names(table[keys[0]]))
-    if not (others or is_named) or table.empty:
-        return {}
-    owner, ids = pd.factorize(neuron, sort=True)
-    chosen = [name for name in (*keys, *others) if name not in _OF_TRIALS]
-    columns = _constant_columns(table, chosen, owner, len(ids))
+def _with_neurons(
+    recording: Recording, table: pd.DataFrame, name: str, others: list[str]
+) -> Recording:
+    """A neuron is named by its own column, and by any within which its numbers start again."""
+    is_named, keys = are_names(table[name]), [name]
+    neuron = _ranks(table, name) if is_named else _whole_numbers(table, name)
+    for group in sorted({*others} & {*names.NEURON_GROUP}, key=names.NEURON_GROUP.index)[::-1]:
+        if _strays(table[group], neuron).any() and not _is_peak_channel(table[group], neuron):
+            neuron, keys, is_named = _within(_ranks(table, group), neuron), [group, *keys], True
+    chosen = [n for n in others if n not in (*names.OF_TRIALS, "id")] + [name] * is_named
+    columns = {}
+    if chosen and len(table):
+        columns = _constant_columns(table, chosen, pd.factorize(neuron, sort=True)[0])
     if is_named:
         columns["id"] = _joined([columns[key] for key in keys])
-    else:
-        columns = {name: values for name, values in columns.items() if name not in (*keys, "id")}
-    return columns
+    first = int(recording.format == _NEST and neuron.min(initial=1) > 0)
+    recording = replace(
+        recording, neuron=neuron, n_neurons=None, first_neuron=first, unit_columns=columns
+    )
+    return recording.saying(f"neurons from {' and '.join(keys)}", is_doubtful=len(keys) > 1)
+
+
+def _is_peak_channel(cells: pd.Series, neuron: np.ndarray) -> bool:
+    """A unit's spikes may peak on a few channels, but a number that restarts is on most of them."""
+    if cells.name not in names.CHANNEL:
+        return False
+    n_channels = cells.groupby(neuron).nunique()
+    return bool(n_channels.max() <= cells.nunique() / 2 and (n_channels > 1).mean() > 0.5)
 
 
 def _with_trials(
     recording: Recording,
     table: pd.DataFrame,
     is_spike: np.ndarray,
-    are_repeats: bool,
     others: list[str],
     request: Request,
 ) -> Recording:
-    name = "trial" if "trial" in table else names.find(table, names.STIMULUS)
+    """A trial is named by its own column, and by any within which its numbers start again."""
+    name = names.find(others, (*names.TRIAL, *names.STIMULUS))
     name = name or _restarting_session(table[is_spike], recording.time_ms)
     if name is None:
         if unread := [column for column in others if "trial" in column]:
             raise InputError(f"Rename the column {unread[0]} to trial, if it numbers the trials.")
         return recording
     first, keys = None, [name]
-    if name != "trial" or _are_names(table[name]):
-        trial = _ranks(table, name, keep_blocks=True)
-    else:
+    if name in names.TRIAL and not are_names(table[name]):
         trial = _whole_numbers(table, name)
         trial = trial - (first := int(trial.min()))
-    labelling = dict.fromkeys([*names.STIMULUS, *names.LABEL, *named_columns(request)])
+    else:
+        trial = _ranks(table, name, keep_blocks=True)
+    labelling = [*names.STIMULUS, *names.LABEL, *request.named_columns]
     for group in dict.fromkeys([*reversed(names.TRIAL_GROUP), *labelling]):
-        if group in others and group != name and (varies := _varies(table[group], trial)).any():
-            n_split = len(np.unique(trial[varies]))
-            if group not in names.TRIAL_GROUP and n_split <= max(1, len(np.unique(trial)) / 2):
-                row, cells = int(varies.argmax()), table[group]
-                other = cells[(trial == trial[row]) & ~varies].dropna().iloc[0]
-                raise InputError(
-                    f"On {place(table, row)}, the {group} is {cells.iloc[row]!r}, "
-                    f"but elsewhere in that trial it is {other!r}."
-                )
+        if group in others and group != name and (strays := _strays(table[group], trial)).any():
+            if group not in names.TRIAL_GROUP:
+                _check_no_slip(table, group, trial, strays)
             trial, keys, first = _within(_ranks(table, group), trial), [group, *keys], None
     n_trials = int(trial.max()) + 1
     check_limit("trials", n_trials, MAX_TRIALS)
-    chosen = [n for n in others if n not in recording.unit_columns or n in labelling or n in keys]
-    columns = _constant_columns(table, chosen + [name] * (first is None), trial, n_trials)
-    if first is None and not names.find(columns, names.STIMULUS[:2]):
-        is_pooled = "stimulus" in keys and (are_repeats or bool(names.find(keys, names.REPEAT)))
-        columns["stimulus_id"] = _joined(
-            [columns[key] for key in (["stimulus"] if is_pooled else keys)]
+    n_listed = np.count_nonzero(np.bincount(trial))
+    if n_trials > 2 * n_listed + 10 and request.wants != "neuron" and not request.use("n_trials"):
+        raise InputError(
+            f"Only {n_listed} of the trials {first} to {(first or 0) + n_trials - 1} have a row; "
+            f"give {option('n_trials')} if the rest are silent, or rename the column to "
+            "stimulus_id if these numbers are names."
         )
-    return replace(
-        recording,
-        trial=trial[is_spike],
-        n_trials=n_trials,
-        first_trial=first,
-        columns=columns,
-        remarks=(*recording.remarks, f"trials from {' and '.join(keys)}"),
+    chosen = [n for n in others if n not in recording.unit_columns or n in (*labelling, *keys)]
+    columns = _constant_columns(table, [n for n in chosen if first is None or n != name], trial)
+    if first is None and not names.find(columns, names.STIMULUS_ID):
+        are_repeats = "stimulus" in keys and names.find(keys, names.REPEAT)
+        columns["stimulus_id"] = _joined(
+            [columns[n] for n in (["stimulus"] if are_repeats else keys)]
+        )
+    recording = replace(
+        recording, trial=trial[is_spike], n_trials=n_trials, first_trial=first, columns=columns
     )
+    if name not in names.TRIAL:
+        runs = np.cumsum(np.diff(trial[is_spike], prepend=0) != 0)
+        if _restarts(recording, runs):
+            raise InputError("Its stimuli repeat, so it needs a trial column to tell them apart.")
+    return recording.saying(f"trials from {' and '.join(keys)}")
+
+
+def _check_no_slip(table: pd.DataFrame, name: str, trial: np.ndarray, strays: np.ndarray) -> None:
+    """Trials are numbered within each label only if most numbers have several labels."""
+    if len(np.unique(trial[strays])) <= max(1, len(np.unique(trial)) / 2):
+        row, cells = int(strays.argmax()), table[name]
+        other = cells[(trial == trial[row]) & ~strays].dropna().iloc[0]
+        raise InputError(
+            f"On {place(table, row)}, the {name} is {cells.iloc[row]!r}, "
+            f"but elsewhere in that trial it is {other!r}."
+        )
 
 
 def _restarting_session(table: pd.DataFrame, time_ms: np.ndarray) -> str | None:
@@ -276,25 +213,23 @@ def _restarting_session(table: pd.DataFrame, time_ms: np.ndarray) -> str | None:
     return None
 
 
-def _heeding(
-    recording: Recording, cells: pd.Series, is_described: bool, is_nest: bool
-) -> Recording:
+def _heeding(recording: Recording, cells: pd.Series, request: Request) -> Recording:
     """Refuse a column which shows that the rows are not spikes, or are of other trains."""
-    name, are_numbers = str(cells.name), cells.dtype.kind in "iuf"
-    codes, distinct = pd.factorize(cells)
+    name, (codes, distinct) = str(cells.name), pd.factorize(cells)
     kinds = {str(each).lower() for each in distinct[:20]}
-    is_count = name in _COUNTS and not kinds <= {"1", "1.0", "true"}
-    is_event = bool(kinds & {"spike"}) and len(kinds) > 1
-    is_value = are_numbers and name != "index"
-    is_signal = name == "v_m" or (is_value and is_nest)
-    is_sampled = is_value and not is_described and name != "amplitude" and _are_on_a_grid(recording)
-    if is_count or is_event or is_signal or is_sampled:
-        raise InputError(f"Each row must be one spike, but the column {name} says otherwise.")
+    is_described = name in recording.columns or name in recording.unit_columns
+    is_known = name in {*request.trial_columns, *names.NEURON_GROUP, "index", "amplitude"}
+    is_value = cells.dtype.kind in "iuf" and not is_known
     if (
-        is_described
-        or len(distinct) > len(cells) / 3
-        or not _varies(cells, _trains(recording)).any()
+        name == "v_m"
+        or (name in _COUNTS and not kinds <= {"1", "1.0", "true"})
+        or kinds > {"spike"}
+        or (is_value and recording.format == _NEST)
+        or (is_value and not is_described and _is_sampled(recording))
     ):
+        raise InputError(f"Each row must be one spike, but the column {name} says otherwise.")
+    may_be_key = not is_described and len(distinct) <= len(cells) / 3
+    if not (may_be_key and _strays(cells, recording.train).any()):
         return recording
     if _restarts(recording, codes + 1):
         raise InputError(
@@ -304,53 +239,41 @@ def _heeding(
     return recording.noting(f"its column {name} is not used to tell neurons or trials apart")
 
 
-def _trains(recording: Recording) -> np.ndarray:
-    return _within(recording.trial_or_zero, recording.neuron)
-
-
-def _are_on_a_grid(recording: Recording) -> bool:
-    steps_ms = _steps_ms(recording, _trains(recording))
+def _is_sampled(recording: Recording) -> bool:
+    steps_ms = _steps_ms(recording, recording.train, slice(100_000))
     return bool(len(steps_ms) >= 5 and steps_ms[0] > 0 and np.allclose(steps_ms, steps_ms[0]))
 
 
 def _restarts(recording: Recording, part: np.ndarray) -> bool:
     """Whether the times of a train go back, yet ascend within each `part` of it."""
-    train = _trains(recording)
-    steps_ms = _steps_ms(recording, _within(train, part))
-    ascend = 2 * len(steps_ms) >= len(train) and (steps_ms >= 0).all()
-    return bool(ascend and (_steps_ms(recording, train) < 0).any())
+    if not (_steps_ms(recording, recording.train) < 0).any():
+        return False
+    steps_ms = _steps_ms(recording, _within(recording.train, part))
+    return bool(2 * len(steps_ms) >= len(part) and (steps_ms >= 0).all())
 
 
-def _steps_ms(recording: Recording, train: np.ndarray) -> np.ndarray:
+def _steps_ms(recording: Recording, train: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
     """From each row to the next of its train."""
-    order = np.argsort(train, kind="stable")
-    with np.errstate(invalid="ignore"):
-        return np.diff(recording.time_ms[order])[np.diff(train[order]) == 0]
+    return pd.Series(recording.time_ms[rows]).groupby(train[rows]).diff().dropna().to_numpy()
 
 
-def _varies(cells: pd.Series, owner: np.ndarray) -> np.ndarray:
-    """The rows whose value differs from another of the same owner. Empty cells agree with any."""
-    codes, owner = pd.factorize(cells)[0], pd.factorize(owner)[0]
-    return (codes >= 0) & (_last_of_each(codes, owner, owner.max(initial=0) + 1)[owner] != codes)
-
-
-def _last_of_each(codes: np.ndarray, owner: np.ndarray, n_owners: int) -> np.ndarray:
-    last = np.full(n_owners, -1)
-    last[owner[codes >= 0]] = codes[codes >= 0]
-    return last
+def _strays(cells: pd.Series, owner: np.ndarray) -> np.ndarray:
+    """The rows whose value differs from the first of their owner. Empty cells agree with any."""
+    first = cells.groupby(owner, sort=False).transform("first")
+    return (cells.notna() & (cells != first)).to_numpy(bool)
 
 
 def _constant_columns(
-    table: pd.DataFrame, chosen: Sequence[str], owner: np.ndarray, n_owners: int
+    table: pd.DataFrame, chosen: Iterable[str], owner: np.ndarray
 ) -> dict[str, np.ndarray]:
     """The value for each owner, of the columns that have only one."""
-    columns = {}
-    for name in chosen:
-        codes, distinct = pd.factorize(table[name])
-        last = _last_of_each(codes, owner, n_owners)
-        if ((codes < 0) | (last[owner] == codes)).all():
-            columns[name] = words(np.array([*distinct, None], dtype=object)[last])
-    return columns
+    return {
+        name: words(
+            table[name].astype(object).groupby(owner).first().reindex(range(owner.max() + 1))
+        )
+        for name in chosen
+        if not _strays(table[name], owner).any()
+    }
 
 
 def _within(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
@@ -364,14 +287,6 @@ def _joined(columns: list[np.ndarray]) -> np.ndarray:
     return columns[0] if len(columns) == 1 else np.array(["/".join(map(str, r)) for r in rows])
 
 
-def _are_names(cells: pd.Series) -> bool:
-    """Text counts as names only if none of it is a number: `3x` among numbers is a slip."""
-    if cells.dtype.kind in "iuf":
-        return False
-    distinct = pd.Series(cells.unique()).astype(str).str.replace(",", ".")
-    return bool(pd.to_numeric(distinct, errors="coerce").isna().all())
-
-
 def _ranks(table: pd.DataFrame, name: str, keep_blocks: bool = False) -> np.ndarray:
     """Each row's position among the sorted names.
 
@@ -380,12 +295,9 @@ def _ranks(table: pd.DataFrame, name: str, keep_blocks: bool = False) -> np.ndar
     codes, distinct = pd.factorize(table[name])
     if (codes < 0).any():
         raise InputError(f"On {place(table, int(codes.argmin()))}, the {name} is empty.")
-    found = words(distinct)
-    keys = (
-        [f"{names.counting_order(word)} {word}" for word in found]
-        if found.dtype.kind == "U"
-        else found
-    )
+    keys = words(distinct)
+    if keys.dtype.kind == "U":
+        keys = np.array([f"{names.counting_order(word)} {word}" for word in keys])
     ranks = np.unique(keys, return_inverse=True)[1][codes]
     in_blocks = pd.factorize(ranks)[0]
     return in_blocks if keep_blocks and (np.diff(in_blocks) >= 0).all() else ranks

@@ -3,6 +3,7 @@
 import csv
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, TextIO
@@ -13,7 +14,7 @@ import pandas as pd
 from lava_rsnn.foundation.errors import InputError, option
 
 from ...traces.traces import as_text
-from ..names import COMMENT, LABEL, STIMULUS, plain_name
+from ..names import COMMENT, LABEL, NEURON, OF_TRIALS, STIMULUS, TRIAL, find, plain_name
 
 _LINES_SEARCHED = 100
 _LINE_CHARACTERS = 100_000
@@ -41,25 +42,44 @@ def read_unnamed(
 ) -> pd.DataFrame | None:
     """The rows from the first that has a number, under these `names` or else the line above."""
     above: list[str] = []
-    for number, line in enumerate(_top(text)):
+    for number, line in enumerate(_top(text)):  # noqa: B007
         separator, cells = _split(COMMENT.sub("", line).strip("\n"))
-        if sum(bool(_NUMBER.fullmatch(cell.strip())) for cell in cells) * 2 < max(len(cells), 1):
-            has_row = names and len(cells) == len(names) and any(map(_NUMBER.fullmatch, cells))
-            if not has_row:
-                above = cells if any(cells) else above
-                continue
-        if above[-1:] == cells[-1:] == [""]:
-            above, cells = above[:-1], cells[:-1]
-        if names is None and len(above) == len(cells) > 1 and all(map(plain_name, above[1:])):
-            names = [plain_name(cell) for cell in above]
-            names[0] = names[0] or "index"
-        elif names and len(names) != len(cells) - (len(cells) > len(names) and not cells[-1]):
-            raise InputError(
-                f"Line {number + 1} has {len(cells)} cells, but {option('columns')} names "
-                f"{len(names)}."
-            )
-        return _read_under(text, _Header(number, separator, names), text_columns) if names else None
-    return None
+        n_numbers = sum(bool(_NUMBER.fullmatch(cell.strip())) for cell in cells)
+        if n_numbers and (2 * n_numbers >= len(cells) or len(cells) == len(names or ())):
+            break
+        above = cells if any(cells) else above
+    else:
+        return None
+    if names is None:
+        names = [plain_name(cell) for cell in above]
+        if len(names) != len(cells) or not (any(names[1:]) and all(names[1:-1])):
+            return None
+        names[0] = names[0] or "index"
+    elif len(cells) != len(names) and cells[len(names) :] != [""]:
+        raise InputError(
+            f"Line {number + 1} has {len(cells)} cells, but {option('columns')} names {len(names)}."
+        )
+    return _read_under(text, _Header(number, separator, names), text_columns)
+
+
+def plain_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """A data frame with the names and the cells that it would have if read from text."""
+    is_keyed = {*map(plain_name, frame.index.names)} & {*NEURON, *OF_TRIALS}
+    table = frame.reset_index() if is_keyed - {*map(plain_name, frame)} else frame
+    table = table.rename(columns=plain_name)
+    _check_distinct(list(table))
+    try:
+        return table.assign(**{n: _cleaned(table[n]) for n in table if table[n].dtype.kind == "O"})
+    except TypeError as error:
+        raise InputError("Its cells hold lists; pass a list of trains instead.") from error
+
+
+def are_names(cells: pd.Series) -> bool:
+    """Text counts as names only if none of it is a number: `3x` among numbers is a slip."""
+    if cells.dtype.kind in "iuf":
+        return False
+    distinct = pd.Series(cells.unique()).astype(str).str.replace(",", ".")
+    return bool(pd.to_numeric(distinct, errors="coerce").isna().all())
 
 
 def numbers(table: pd.DataFrame, name: str, may_lack: bool = False) -> np.ndarray:
@@ -86,7 +106,8 @@ def numbers_or_nan(cells: Any) -> pd.Series:
 
 def place(table: pd.DataFrame, row: int) -> str:
     """Where a row is, for a message."""
-    trial = f" (trial {as_text(table['trial'].iloc[row])})" if "trial" in table else ""
+    name = find(table, TRIAL)
+    trial = f" (trial {as_text(table[name].iloc[row])})" if name else ""
     return f"{table.index.name or 'row'} {table.index[row]}{trial}"
 
 
@@ -123,26 +144,18 @@ def _find_header(lines: list[str], is_header: Callable[[list[str]], bool]) -> _H
     """The last candidate above the first row, since a title or a comment may use the same words."""
     header = None
     for number, line in enumerate(lines, 1):
-        candidate = _as_header(number, line.strip("\n").removeprefix("#"))
-        is_weaker = header is not None and candidate.separator == " " != header.separator
-        if (
-            not is_weaker
-            and is_header(candidate.names)
-            and not any(map(str.isdigit, candidate.names))
-        ):
-            header = candidate
-        elif header and any(candidate.names) and not COMMENT.match(line):
+        separator, cells = _split(line.strip("\n").removeprefix("#"))
+        names = [plain_name(cell) for cell in cells]
+        is_weaker = header is not None and separator == " " != header.separator
+        if not is_weaker and is_header(names) and not any(map(str.isdigit, names)):
+            header = _Header(number, separator, names)
+        elif header and any(names) and not COMMENT.match(line):
             cells = line.split()
             is_row = len(cells) == len(header.names) and any(c[-1].isdigit() for c in cells)
             if header.separator != " " or is_row:
                 return header
             header = None
     return header if header and header.separator != " " else None
-
-
-def _as_header(number: int, line: str) -> _Header:
-    separator, cells = _split(line)
-    return _Header(number, separator, [*map(plain_name, cells)])
 
 
 def _split(line: str) -> tuple[str, list[str]]:
@@ -185,7 +198,7 @@ def _named_rows(
 ) -> pd.DataFrame:
     """Name the columns, and drop empty rows, comments and repeats of the header."""
     for at in cells.columns:
-        cells[at] = cleaned(cells[at].astype(str) if cells[at].dtype == bool else cells[at])
+        cells[at] = _cleaned(cells[at].astype(str) if cells[at].dtype == bool else cells[at])
     if cells[0].dtype.kind not in "iu":
         skipped = cells.isna().all(axis=1)
         if cells[0].dtype == object and names[0] not in text_columns:
@@ -199,13 +212,17 @@ def _named_rows(
             f"Line {surplus.idxmax()} has more cells than the header's {len(names)}; "
             "a comma inside a number or a label needs quotes."
         )
-    if repeated := [name for name in names if name and names.count(name) > 1]:
-        raise InputError(f"Two columns are named {repeated[0]}.")
+    _check_distinct(names)
     table = cells.set_axis(names, axis=1).rename_axis("line")
     return table.drop(columns="", errors="ignore")
 
 
-def cleaned(cells: pd.Series) -> pd.Series:
+def _check_distinct(names: list[str]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise InputError(f"Two columns are named {repeated[0]}.")
+
+
+def _cleaned(cells: pd.Series) -> pd.Series:
     """A column whose text is stripped and composed, and missing where it is empty."""
     if cells.dtype.kind != "O":
         return cells

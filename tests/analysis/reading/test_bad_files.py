@@ -61,7 +61,7 @@ def test_a_truncated_file_is_named(write, write_shd, tmp_path, kept):
         (b"RIFF\0\0\0\0WAVE", "a.wav", "none of the formats"),
         (b"PK\5\6" + bytes(18), "a.zip", "ZIP archive"),
         ("# Created by Octave 9\n", "a.mat", "save it with -v7"),
-        ('{"t": [1, 2', "a.json", "not valid JSON"),
+        ('{"t": [1, 2]}', "a.json", "JSON, which is not read"),
         (RASTER * 0.37, "a.npy", "spike counts, but trial 0 has 0.37"),
         (np.full((1, 2, 3), np.nan), "a.npy", "trial 0 has nan"),
         (-RASTER, "a.npy", "trial 0 has -1"),

@@ -174,8 +174,8 @@ def test_trials_that_are_apart_already_are_aligned_and_cropped_within_themselves
         ("area!=IT", [1, 3]),
         ("area=V4|PFC, left,id<3", [1]),
         ("snr<2", [0]),
-        ({"area": ["V4", "IT"], "snr": ">1.5"}, [1, 2]),
-        ({"snr": 2}, [1]),
+        ("area=V4|IT,snr>1.5", [1, 2]),
+        ("snr==2", [1]),
     ],
 )
 def test_units_are_chosen_by_their_columns(write, units, kept):

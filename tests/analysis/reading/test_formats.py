@@ -1,6 +1,5 @@
 """The same spikes, written in every format."""
 
-import json
 from datetime import datetime, timezone
 
 import numpy as np
@@ -68,11 +67,9 @@ def sources(write, write_shd, tmp_path):
     window = {"duration_ms": N_STEPS}
     return {
         "nested lists": lambda: (nested, window),
-        "json": lambda: (write(json.dumps(nested, default=list), "a.json"), window),
         "list of arrays": lambda: (by_neuron, cut),
         "dictionary of trains": lambda: (dict(enumerate(by_neuron)), cut),
         "npz of trains": lambda: (write({f"u{n}": t for n, t in enumerate(by_neuron)}), cut),
-        "frame of trains": lambda: (pd.DataFrame({"spike_times": by_neuron}), cut),
         "padded": lambda: (write(padded), window),
         "list of rasters": lambda: (list(RASTER), {}),
         "nested raster": lambda: (RASTER.tolist(), {}),

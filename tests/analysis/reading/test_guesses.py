@@ -130,7 +130,7 @@ def test_a_neuron_may_take_two_columns_to_name(keys):
     table = grid(**dict(zip(keys, (3, 2), strict=True)))
     traces = read_traces(table.sample(frac=1, random_state=0))
     assert (traces.n_neurons, traces.time_ms.tolist()) == (6, table.time_ms.tolist())
-    assert read_traces(table, units={keys[0]: [0, 2]}).n_neurons == 4
+    assert read_traces(table, units=f"{keys[0]}=0|2").n_neurons == 4
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,6 @@ def test_samples_of_a_signal_are_not_spikes(write, neuron, value):
     [
         10_001 + np.arange(50),
         51 + np.arange(50),
-        1 + np.arange(50),
         950_000_000 + 7 * np.arange(50),
     ],
 )
@@ -185,9 +184,10 @@ def test_a_step_in_an_archive_needs_its_unit():
 
 
 def test_only_what_was_assumed_is_noted():
-    raster = np.ones((2, 3, 4))
-    assert len(read_traces(raster).notes) == 2
-    assert read_traces(raster, axes="trial,step,neuron", dt_ms=1).notes == ()
+    raster = np.ones((4, 9, 6))
+    assert read_traces(raster).notes == ()
+    assert "9 trials × 4 steps" in read_traces(raster.swapaxes(0, 1)).notes[0]
+    assert "1 ms long" in read_traces(raster, crop_ms=(2, 5)).notes[0]
     assert ["in ms" in note for note in read_traces({"i": [0], "t": [50]}).notes] == [True, False]
 
 
@@ -204,9 +204,3 @@ def test_repeats_of_a_stimulus_are_not_merged_into_one_trial():
     assert read_traces(table).stimulus_ids.tolist() == [0, 1, 2] * 2
     with pytest.raises(InputError, match="needs a trial column"):
         read_traces(table.drop(columns="trial"))
-
-
-def test_columns_and_intervals_may_be_plain_lists():
-    rows = np.array([[0, 10], [1, 120]])
-    traces = read_traces(rows, columns=["neuron", "time"], intervals=[(0, 50), (100, 150)])
-    assert traces.time_ms.tolist() == [10, 20]

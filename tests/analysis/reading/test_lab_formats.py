@@ -47,7 +47,6 @@ def save_matlab(request, tmp_path):
 
 
 FLAT = [train for trial in TRAINS for train in trial]
-BY_NEURON = [EXPECTED.select(neurons=[n]) for n in range(3)]
 CUT = {"window_ms": 50}
 LAYOUTS = {
     "raster": ({"raster": RASTER.astype(float)}, {}),
@@ -65,19 +64,6 @@ LAYOUTS = {
         {"t": EXPECTED.time_ms, "unit": EXPECTED.neuron + 1.0, "trial": EXPECTED.trial + 1.0},
         {},
     ),
-    "records": (
-        {"r": structs(times=FLAT, trial=np.arange(18.0) // 3, unit=np.arange(18.0) % 3)},
-        {},
-    ),
-    "fieldtrip": (
-        {
-            "spike": {
-                "time": cells([e.time_ms for e in BY_NEURON]),
-                "trial": cells([e.trial + 1.0 for e in BY_NEURON]),
-            }
-        },
-        {},
-    ),
 }
 
 
@@ -88,6 +74,13 @@ def test_matlab_layouts_give_the_same_spikes(save_matlab, events, layout):
     traces = read_traces(path, duration_ms=50, **options)
     assert (repr(traces), events(traces)) == (repr(EXPECTED), events(EXPECTED))
     assert traces.labels.tolist() == LABELS
+
+
+def test_trains_that_come_with_their_trials_are_not_read_without_them(write):
+    records = structs(times=FLAT, trial=np.arange(18) // 3, unit=np.arange(18) % 3)
+    for struct in [records, {"time": cells(SESSION), "trial": cells([t // 50 for t in SESSION])}]:
+        with pytest.raises(InputError, match=r"come with .*trial; save a column of each"):
+            read_traces(write({"spike": struct}, "a.mat"))
 
 
 def test_matlab_fields_choose_units(save_matlab, events):
@@ -199,7 +192,7 @@ def test_a_neo_block_has_a_trial_in_each_segment(neo, events):
     traces = read_traces(block)
     assert (repr(traces), events(traces)) == (repr(EXPECTED), events(EXPECTED))
     assert traces.labels.tolist() == LABELS
-    assert read_traces(list(block.segments), units={"area": "V4"}).n_spikes == RASTER[..., 1].sum()
+    assert read_traces(list(block.segments), units="area=V4").n_spikes == RASTER[..., 1].sum()
 
 
 def test_a_neo_segment_is_a_continuous_recording(neo, events, tmp_path):

@@ -89,7 +89,7 @@ def test_two_areas_of_one_file_aligned_to_an_event_agree_with_pynwb(shared_data)
         intervals="encoding_table",
         align="boundary1_time",
         crop_ms="-500,1000",
-        units=["area=hippocampus*", {"location": "!=hippocampus*"}],
+        units=["area=hippocampus*", "location!=hippocampus*"],
     )
     in_area = np.char.startswith(location, "hippocampus")
     both = read_contents([shared_data / SUB_4] * 2, options)
