@@ -22,6 +22,7 @@ nav:
   - index.md
   - method.md
   - distances.md
+  - loss.md
   - studies.md
   - settings.md
   - compare.md
@@ -33,4 +34,6 @@ nav:
   - findings.md
   - performance.md
   - architecture.md
+  - extending.md
+  - glossary.md
   - api.md

@@ -83,6 +83,7 @@ from .topology.divergence import rtd_lite as rtd_lite
 from .topology.divergence import symmetric_rtd as symmetric_rtd
 from .topology.filtration import Filtration as Filtration
 from .topology.gradient import rtd_gradient as rtd_gradient
+from .traces.decoding import decoded_wiring as decoded_wiring
 from .traces.measurements import Measurements as Measurements
 from .traces.rasters import as_array as as_array
 from .traces.traces import Traces as Traces

@@ -16,7 +16,7 @@ _BYTES_PER_EVENT = 5
 
 
 def source(settings: DataSettings) -> Source:
-    folder = dataset_folder(settings, "NMNIST", {"train": True}, {"train": False})
+    folder = dataset_folder(settings)
     train, test = (find_files(folder / split, "*.bin") for split in ("Train", "Test"))
     files = train + test
     binning = Binning.of((34, 34, 2), settings, pool=2)

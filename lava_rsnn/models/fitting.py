@@ -52,11 +52,15 @@ class Handover:
 
 
 def fit_readout(
-    states_of: Callable[[Spikes], np.ndarray], dataset: Dataset, track: Track = untracked
+    states_of: Callable[[Spikes], np.ndarray],
+    dataset: Dataset,
+    track: Track = untracked,
+    kind: str = "",
 ) -> Fit:
     """The best of ridge and logistic regression on the states that a network gives its stimuli.
 
-    The dataset's augmentation adds changed copies, which are the same for every network.
+    The dataset's augmentation adds changed copies, which are the same for every network. A
+    refit names the `kind` of the first readout, so that noise does not make the choice anew.
     """
     classes, train, validation = dataset.classes, dataset.train, dataset.validation
     states, of = _states_with_copies(states_of, dataset, track)
@@ -69,7 +73,9 @@ def fit_readout(
         for family in (_ridge, _logistic)
         for readout, penalty in family(states[rows], classes[of[rows]], weight)
     )
-    best, family, penalty = max(candidates, key=lambda candidate: candidate[0].accuracy(*held_out))
+    best, family, penalty = max(
+        candidates, key=lambda each: (each[0].kind == kind, each[0].accuracy(*held_out))
+    )
     rows = np.concatenate([train, validation, np.arange(len(classes), len(of))])
     [(readout, _)] = family(states[rows], classes[of[rows]], weight, (penalty,))
     validation_scores, test_scores = best.scores(held_out[0]), readout.scores(states[dataset.test])
