@@ -36,7 +36,7 @@ STOP = ("stop", "stop_time", "end", "end_time")
 LABEL = ("label", "labels", "class")
 STIMULUS_ID = ("stimulus_id", "stimulus_ids")
 STIMULUS = (*STIMULUS_ID, "stimulus")
-SESSION = _spellings("session", "run", "day", "recording")
+SESSION = _spellings("session", "run", "day", "date", "recording")
 BLOCK = (*_spellings("block"), *SESSION)
 TIME_UNIT = ("time_unit", "time_units", "unit", "units")
 """Where the unit of time may be written out."""
@@ -45,7 +45,7 @@ AREA = ("area", "location", "region", "brain_area", "brain_region", "structure")
 NEURON_GROUP = (
     *_spellings("subject", "animal", "mouse", "monkey", "hemisphere", "layer", "probe", "array"),
     *AREA,
-    *_spellings("shank", "tetrode", "chan", "ch", "core", "chip"),
+    *_spellings("shank", "tetrode", "tt", "site", "well", "chan", "ch", "core", "chip"),
     *CHANNEL,
     *UNIT,
 )

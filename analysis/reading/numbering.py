@@ -138,10 +138,7 @@ def _first_trial(recording: Recording, request: Request, peers: Sequence[Recordi
     if first == 0 and request.wants != "neuron":
         if (shown := _first_by_evidence(recording, earliest)) is not None:
             return shown
-        is_silence_usual = all(
-            t.counts.min() == 0 or t.counts.mean() <= 3 for t in (recording, earliest)
-        )
-        if highest > earliest.last_trial and not expected and not is_silence_usual:
+        if highest > earliest.last_trial and not expected:
             raise InputError(
                 f"Its trials run from {lowest} to {highest}, and another table's from 0 to "
                 f"{earliest.last_trial}; give {option('first_trial')} for each: 1 where a table "

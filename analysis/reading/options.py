@@ -163,7 +163,7 @@ class Request:
     def overruled(self) -> list[str]:
         """A note for each option that was meant for this source, which states otherwise."""
         return [
-            f"it states {self.used[name]}, which takes precedence over {option(name)}"
+            f"what it states ({self.used[name]}) takes precedence over {option(name)}"
             for name in sorted({"dt_ms", "time_unit"} & self.used.keys() - self.shared)
             if getattr(self.options, name) not in (None, self.used[name])
         ]
@@ -197,7 +197,7 @@ class Request:
 _HAS_TRIALS = "it cuts a continuous recording, and trials cannot be cut again"
 _USES = {
     "duration_ms": "it sets the window of spikes that are not cut to a span already",
-    "dt_ms": "it sets the step of a raster, or of times whose unit is step",
+    "dt_ms": "it sets the step of a raster, or of times whose time unit is given as step",
     "time_unit": "it is for spike times",
     "axes": "it is for arrays and lists of trains",
     "columns": "it is for a table that has no header of its own",
@@ -214,11 +214,12 @@ _USES = {
 def check_used(requests: list[Request]) -> None:
     """An option may fit only some of the sources, but must fit one. Counting from 0 fits all."""
     for name in ReadOptions.model_fields:
-        values = [getattr(request.options, name) for request in requests]
-        is_given = any(
-            value is not None and not (isinstance(value, int) and value == 0) for value in values
-        )
-        if is_given and not any(name in request.used for request in requests):
+        given = [each for each in requests if _is_given(getattr(each.options, name))]
+        if given and all(each.used.get(name) is None for each in given):
             these = "it" if len(requests) == 1 else "any of these"
             use = _USES.get(name, "it is for spikes")
             raise InputError(f"{option(name)} does not apply to {these}: {use}.")
+
+
+def _is_given(value: Any) -> bool:
+    return value is not None and not (isinstance(value, int) and value == 0)

@@ -28,15 +28,15 @@ def check_plausible(recording: Recording, span_ms: float, request: Request) -> N
     check_not_seconds("Its spikes", recording.latest_ms, span_ms, advice)
     are_whole = (recording.time_ms == np.floor(recording.time_ms)).all()
     is_brief = 0 < recording.latest_ms < (10 if len(recording.time_ms) >= 8 else 1)
-    intervals_ms = _intervals_ms(recording)
+    intervals_ms, slow_ms = _intervals_ms(recording), 1e3 if recording.latest_ms > 1e6 else 1e4
     if len(intervals_ms) >= 5 and (share := np.mean(intervals_ms < 0.999)) > 1 / 3:
         absurd = (
             f"{share:.0%} of its spikes come within 1 ms of the last, so they may be in seconds"
         )
-    elif is_open and is_brief and not are_whole:
+    elif is_brief and not are_whole and (is_open or recording.latest_ms < span_ms / 20):
         absurd = f"its spikes end after {recording.latest_ms:g} ms, so they may be in seconds"
-    elif is_open and are_whole and len(intervals_ms) >= 20 and np.median(intervals_ms) > 10_000:
-        absurd = "its neurons fire under once in 10 s, so its times may be in µs or in samples"
+    elif is_open and are_whole and len(intervals_ms) >= 20 and np.median(intervals_ms) > slow_ms:
+        absurd = "its neurons fire under once a second, so its times may be in µs or in samples"
     else:
         return
     raise InputError(f"Read as ms, {absurd}; {advice}.")

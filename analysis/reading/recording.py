@@ -201,19 +201,13 @@ def spike_list(
     if unit == "step":
         recording = replace(recording, dt_ms=request.use("dt_ms"))
         return recording if recording.dt_ms else recording.noting(step_note())
-    if (dt_ms := request.options.dt_ms) and _agree_with_step(recording.time_ms, unit, dt_ms):
-        request.use("dt_ms")
+    dt_ms, time_ms = request.options.dt_ms, recording.time_ms
+    if dt_ms and (unit or dt_ms == 1 or (time_ms != np.floor(time_ms)).any()):
+        request.use("dt_ms", "times, not steps")  # Bare whole numbers could be either.
     if unit is None:
         note = f"its times are taken to be in ms (see {option('time_unit')})"
         return replace(recording, unit_assumed=True).noting(note)
     return recording
-
-
-def _agree_with_step(time_ms: np.ndarray, unit: str | None, dt_ms: float) -> bool:
-    """Whether times fall on the steps, and cannot be meant as numbers of steps."""
-    time_ms = time_ms[np.isfinite(time_ms)]
-    are_on_steps = np.allclose(time_ms / dt_ms, np.round(time_ms / dt_ms), rtol=1e-6, atol=1e-3)
-    return bool(are_on_steps and (unit or dt_ms == 1 or (time_ms % 1).any()))
 
 
 def step_note() -> str:

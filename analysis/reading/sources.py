@@ -154,7 +154,7 @@ def _check_columns_exist(sources: list[_Reading], options: ReadOptions) -> None:
             raise InputError(
                 f"{choice!r} is neither a file nor a column with a value per trial{listed}"
             )
-    if options.align and not any("align" in source.request.used for source in sources):
+    if options.align and not any(source.request.used.get("align") for source in sources):
         raise InputError(
             f"{option('align')} needs a column {options.align!r} of the trials{listed}"
         )

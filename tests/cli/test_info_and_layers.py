@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from lava_rsnn import Recipe, dataset_from_traces, train
-from lava_rsnn.analysis import LAYER_NAMES, Traces, Wiring, five_layers
+from lava_rsnn.analysis import LAYER_NAMES, Traces, Wiring, five_layers, read_traces, read_wiring
 from lava_rsnn.cli import app
 
 GENERATOR = np.random.default_rng(0)
@@ -54,6 +54,19 @@ def test_layers_are_the_same_from_a_trace_file_and_from_arrays(tmp_path):
         assert [found[name] for name in LAYER_NAMES] == [expected[n].tolist() for n in LAYER_NAMES]
     assert " ".join(map(str, expected.l3)) in run("layers", tmp_path / "a.h5")
     assert "give --input-weights" in run("layers", tmp_path / "w.npy")
+
+
+def test_layers_hold_no_neuron_that_never_fires(tmp_path):
+    raster = np.ones((2, 1, 40))
+    raster[..., ::2] = 0
+    traces = Traces.from_raster(raster, wiring=Wiring.from_weights(WEIGHTS, INPUT, READOUT))
+    traces.save(tmp_path / "a.h5")
+    found = json.loads(run("layers", tmp_path / "a.h5", "--json"))
+    expected = five_layers(traces.wiring, live=traces.live)
+    assert [found[name] for name in LAYER_NAMES] == [expected[n].tolist() for n in LAYER_NAMES]
+    assert {neuron % 2 for name in LAYER_NAMES for neuron in found[name]} == {1}
+    assert read_wiring(traces).live.tolist() == traces.live.tolist()
+    assert read_traces(np.ones((2, 1, 40)), weights=traces).wiring.live is None
 
 
 def test_a_network_file_gives_its_weights(tmp_path):

@@ -139,8 +139,7 @@ def _raster(array: np.ndarray, request: Request) -> Recording:
             f"An array of shape {array.shape} cannot be a raster of ({', '.join(axes)}); "
             f"name each of its axes with {option('axes')}."
         )
-    if request.options.time_unit in ("ms", "step"):
-        request.use("time_unit")
+    request.use("time_unit", "step")
     dt_ms = float((stated_ms := request.use("dt_ms")) or 1)
     if _are_counts(array):
         check_counts(_sample(array).mean(), dt_ms, array.shape)

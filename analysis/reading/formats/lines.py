@@ -34,7 +34,7 @@ def text_content(text: TextIO, file_name: str, request: Request) -> Content:
         if table is None or names.find(table, names.NEURON) or names.spike_times(table):
             raise
         return frame_content(table, request)
-    if file_name.endswith(".gdf") and not request.axes:
+    if file_name.endswith(".gdf"):
         return _gdf_recording(rows.matrix(), text, request)
     return _lines_content(rows, file_name, request)
 

@@ -93,6 +93,8 @@ def _punctuated_cells(line: str, number: int) -> list[str]:
             f"Line {number} has an empty cell: {header_advice()}, "
             "and a matrix must have no row or column names."
         )
+    if line.count("[") > 1:
+        raise InputError(f"Line {number} holds nested lists; write one train a line.")
     if found := _COMMA_IN_NUMBER.search(line):
         raise InputError(f"Line {number} has a comma in a number ({found[0]}); write it as 1234.5.")
     return line.replace("[]", "-").translate(_TO_SPACES).split()

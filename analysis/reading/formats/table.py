@@ -16,7 +16,8 @@ from ..options import Request
 from ..recording import Recording, spike_list
 from .text import are_names, numbers, place, words
 
-_COUNTS = ("count", "counts", "spike", "spikes", "spiked", "n_spikes", "spike_count", "is_spike")
+_COUNTS = ("count", "counts", "spike", "spikes", "spiked", "is_spike")
+_TOTALS = ("n_spikes", "spike_count")  # Harmless where they count a whole unit or trial.
 _NEST = "NEST spike recorder"
 
 
@@ -63,9 +64,11 @@ def table_recording(
     if neuron_name:
         recording = _with_neurons(recording, spikes, neuron_name, others)
     recording = _with_trials(recording, table, is_spike, others, request)
+    last_key = time_name if neuron_name in names.CHANNEL else neuron_name or time_name
+    leading = table.columns[: table.columns.get_loc(last_key)]
     for name in others:
         if name != names.find(others, names.TRIAL):
-            recording = _heeding(recording, spikes[name], request)
+            recording = _heeding(recording, spikes[name], name in leading, request)
     return recording.saying(f"times from {time_name}")
 
 
@@ -150,7 +153,8 @@ def _with_trials(
 ) -> Recording:
     """A trial is named by its own column, and by any within which its numbers start again."""
     name = names.find(others, (*names.TRIAL, *names.STIMULUS))
-    name = name or _restarting_session(table[is_spike], recording.time_ms)
+    if name is None and (session := names.find(others, names.SESSION)):
+        name = session if _overlap(table[session][is_spike], recording.time_ms) else None
     if name is None:
         if unread := [column for column in others if "trial" in column]:
             raise InputError(f"Rename the column {unread[0]} to trial, if it numbers the trials.")
@@ -164,6 +168,8 @@ def _with_trials(
     labelling = [*names.STIMULUS, *names.LABEL, *request.named_columns]
     for group in dict.fromkeys([*reversed(names.TRIAL_GROUP), *labelling]):
         if group in others and group != name and (strays := _strays(table[group], trial)).any():
+            if group == "condition" and not _overlap(table[group][is_spike], recording.time_ms):
+                continue  # These are the phases of each trial.
             if group not in names.TRIAL_GROUP:
                 _check_no_slip(table, group, trial, strays)
             trial, keys, first = _within(_ranks(table, group), trial), [group, *keys], None
@@ -190,7 +196,7 @@ def _with_trials(
         runs = np.cumsum(np.diff(trial[is_spike], prepend=0) != 0)
         if _restarts(recording, runs):
             raise InputError("Its stimuli repeat, so it needs a trial column to tell them apart.")
-    return recording.saying(f"trials from {' and '.join(keys)}")
+    return recording.saying(f"trials from {' and '.join(keys)}", is_doubtful=len(keys) > 1)
 
 
 def _check_no_slip(table: pd.DataFrame, name: str, trial: np.ndarray, strays: np.ndarray) -> None:
@@ -204,25 +210,28 @@ def _check_no_slip(table: pd.DataFrame, name: str, trial: np.ndarray, strays: np
         )
 
 
-def _restarting_session(table: pd.DataFrame, time_ms: np.ndarray) -> str | None:
-    """Sessions whose times overlap each have their own clock, so each is a trial."""
-    if name := names.find(table, names.SESSION):
-        spans = pd.Series(time_ms).groupby(table[name].to_numpy()).agg(["min", "max"])
-        if (np.sort(spans["min"])[1:] < np.sort(spans["max"])[:-1]).any():
-            return name
-    return None
+def _overlap(parts: pd.Series, time_ms: np.ndarray) -> bool:
+    """Whether the bulk of one part's spikes overlaps another's, so that each has its own clock."""
+    times = pd.Series(time_ms).groupby(parts.to_numpy())
+    return bool((np.sort(times.quantile(0.1))[1:] < np.sort(times.quantile(0.9))[:-1]).any())
 
 
-def _heeding(recording: Recording, cells: pd.Series, request: Request) -> Recording:
-    """Refuse a column which shows that the rows are not spikes, or are of other trains."""
+def _heeding(
+    recording: Recording, cells: pd.Series, is_leading: bool, request: Request
+) -> Recording:
+    """Refuse a column which shows that the rows are not spikes, or may be of other trains.
+
+    One that `is_leading` stands before the neuron's column, where keys do.
+    """
     name, (codes, distinct) = str(cells.name), pd.factorize(cells)
     kinds = {str(each).lower() for each in distinct[:20]}
     is_described = name in recording.columns or name in recording.unit_columns
     is_known = name in {*request.trial_columns, *names.NEURON_GROUP, "index", "amplitude"}
+    is_count = name in _COUNTS or (name in _TOTALS and not is_described)
     is_value = cells.dtype.kind in "iuf" and not is_known
     if (
         name == "v_m"
-        or (name in _COUNTS and not kinds <= {"1", "1.0", "true"})
+        or (is_count and not kinds <= {"1", "1.0", "true"})
         or kinds > {"spike"}
         or (is_value and recording.format == _NEST)
         or (is_value and not is_described and _is_sampled(recording))
@@ -231,10 +240,10 @@ def _heeding(recording: Recording, cells: pd.Series, request: Request) -> Record
     may_be_key = not is_described and len(distinct) <= len(cells) / 3
     if not (may_be_key and _strays(cells, recording.train).any()):
         return recording
-    if _restarts(recording, codes + 1):
+    if (is_leading and not is_known) or _restarts(recording, codes + 1):
         raise InputError(
-            f"Its trains start again for each {name}; rename that column to session if it tells "
-            "trials apart, or to probe if it tells neurons apart."
+            f"Its trains may start again for each {name}; rename that column to session if it "
+            "tells trials apart, or to probe if it tells neurons apart, or else remove it."
         )
     return recording.noting(f"its column {name} is not used to tell neurons or trials apart")
 

@@ -10,6 +10,7 @@ from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from lava_rsnn.foundation.errors import InputError, option
 
@@ -66,12 +67,13 @@ def plain_frame(frame: pd.DataFrame) -> pd.DataFrame:
     """A data frame with the names and the cells that it would have if read from text."""
     is_keyed = {*map(plain_name, frame.index.names)} & {*NEURON, *OF_TRIALS}
     table = frame.reset_index() if is_keyed - {*map(plain_name, frame)} else frame
-    table = table.rename(columns=plain_name)
+    table = table.rename(columns=plain_name).drop(columns="", errors="ignore")
     _check_distinct(list(table))
-    try:
-        return table.assign(**{n: _cleaned(table[n]) for n in table if table[n].dtype.kind == "O"})
-    except TypeError as error:
-        raise InputError("Its cells hold lists; pass a list of trains instead.") from error
+    objects = [name for name in table if table[name].dtype.kind == "O"]
+    lists = [name for name in objects if any(map(is_list_like, table[name].dropna().head(1)))]
+    return table.drop(columns=lists).assign(
+        **{n: _cleaned(table[n]) for n in objects if n not in lists}
+    )
 
 
 def are_names(cells: pd.Series) -> bool:

@@ -154,7 +154,7 @@ def test_the_same_spikes_give_the_same_traces_and_rtd_in_every_format(sources, e
 
 
 OPTIONS = {
-    "dt_ms": 0.25,
+    "dt_ms": 0.37,
     "time_unit": "us",
     "axes": "neuron,step,trial",
     "columns": "time,trial,neuron",
@@ -180,13 +180,13 @@ OPTIONS = {
 }
 
 
-def test_every_option_changes_what_is_read_from_every_format_or_is_refused(sources):
+def test_every_option_changes_what_is_read_from_every_format_or_is_refused_or_overruled(sources):
     def outcome(source, options):
         try:
             (content,) = read_contents([source], ReadOptions(**options))
         except InputError:
             return None
-        fields = {name: value for name, value in vars(content).items() if name != "notes"}
+        fields = vars(content) | {"notes": [note for note in content.notes if "precedence" in note]}
         return repr({name: np.asarray(value).tolist() for name, value in fields.items()})
 
     assert OPTIONS.keys() == ReadOptions.model_fields.keys()

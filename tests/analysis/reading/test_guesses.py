@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lava_rsnn.analysis import InputError, ReadOptions, read_contents, read_traces
+from lava_rsnn import load_dataset, read_study, run_study
+from lava_rsnn.analysis import InputError, ReadOptions, Traces, read_contents, read_traces
 
 GENERATOR = np.random.default_rng(0)
 SAMPLES = np.sort(GENERATOR.integers(0, 30_000, 200)).astype(np.uint64)[:, np.newaxis]
@@ -123,6 +124,94 @@ def test_tables_read_together_share_one_numbering():
     assert [each.n_trials for each in read_contents([table, table[table.trial < 5]])] == [8, 5]
 
 
+def spike_table(raster, first=0, **columns):
+    traces = Traces.from_raster(raster)
+    about = {name: values[traces.trial] for name, values in columns.items()}
+    spikes = {"trial": traces.trial + first, "neuron": traces.neuron, "time_ms": traces.time_ms}
+    return pd.DataFrame(spikes | about)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("evidence", ["copy", "code", "labels", "n_trials", "first_trial", None])
+def test_counting_from_1_is_told_from_a_silent_first_trial_or_refused(evidence, first):
+    generator = np.random.default_rng(0)
+    classes = generator.integers(0, 4, 60)
+    rates = generator.uniform(0, 0.06, (2, 4, 1, 20))[:, classes] if evidence == "code" else 0.03
+    a, b = generator.random((2, 60, 100, 20)) < rates
+    b = a.copy() if evidence == "copy" else b
+    if first == 0:
+        a[-1] = b[0] = False
+    columns = {"label": classes} if evidence == "labels" else {}
+    tables = [spike_table(a, **columns), spike_table(b, first, **columns)]
+    if evidence is None:
+        with pytest.raises(InputError, match=r"from 1 to .*from 0 to .*`first_trial` for each"):
+            read_contents(tables)
+        return
+    options = {"n_trials": {"n_trials": 60}, "first_trial": {"first_trial": [0, first]}}
+    found = read_contents(tables, ReadOptions(**options.get(evidence, {})))
+    for traces, raster in zip(found, (a, b), strict=True):
+        assert np.diff(traces.offsets).tolist() == raster.sum(axis=(1, 2)).tolist()
+
+
+def test_a_table_whose_neurons_count_from_1_counts_its_trials_so_too():
+    a, b = (spike_table(each) for each in np.random.default_rng(0).random((2, 9, 100, 5)) < 0.05)
+    assert [each.n_trials for each in read_contents([a, b + np.array([1, 1, 0])])] == [9, 9]
+
+
+def test_rows_may_declare_any_number_of_silent_trials(write):
+    rows = "".join(f"{trial},,\n" for trial in range(1, 40))
+    assert read_traces(write("trial,neuron,time\n0,0,50\n" + rows)).n_trials == 40
+
+
+@pytest.mark.parametrize("ids", [np.arange(1, 50), np.arange(3, 50), np.arange(1, 50, 3)])
+def test_silent_neurons_keep_the_others_in_their_places(ids):
+    assert read_traces({"neuron": ids, "time_ms": ids}).neuron.tolist() == ids.tolist()
+
+
+def test_columns_about_each_spike_split_neither_neurons_nor_trials():
+    table = grid(8, trial=3, neuron=6)
+    table["channel"] = 2 * table.neuron + np.arange(len(table)) // 2 % 3
+    table["condition"] = np.where(table.time_ms < 160, "baseline", "stimulus")
+    table["n_spikes"], table["waveform"] = 48, [np.ones(3)] * len(table)
+    assert repr(read_traces(table.drop(columns="channel"))).startswith("Traces(3 trials, 6 neurons")
+    assert read_traces(table).n_neurons == 6
+
+
+def test_a_sorters_samples_are_not_taken_for_ms():
+    with pytest.raises(InputError, match="in samples"):
+        read_traces({"spike_times": (SECONDS * 6e5).round(), "spike_clusters": IDS % 3})
+
+
+@pytest.mark.parametrize(
+    ("source", "options"),
+    [
+        ({"i": [0], "t_ms": [50]}, {"time_unit": "s"}),
+        ({"i": [0], "t_ms": [50]}, {"dt_ms": 0.1}),
+        ({"i": [0], "step": [100], "dt_ms": 0.5}, {"dt_ms": 2}),
+        (np.arange(60).reshape(1, 60, 1) == 50, {"time_unit": "s"}),
+    ],
+)
+def test_what_a_file_states_takes_precedence_and_is_said_to(source, options):
+    traces = read_traces(source, first_trial=0, first_neuron=0, **options)
+    assert (traces.time_ms.tolist(), "takes precedence" in traces.notes[-1]) == ([50], True)
+
+
+def test_a_step_is_refused_where_whole_times_may_or_may_not_be_steps():
+    with pytest.raises(InputError, match="`dt_ms` does not apply"):
+        read_traces({"i": [0], "t": [50]}, dt_ms=0.1)
+
+
+def test_a_study_refuses_seconds_in_a_time_column(write, tmp_path):
+    table = grid(6, trial=40, neuron=5)
+    table = table.assign(time=table.pop("time_ms") / 120, label=table.trial % 2)
+    path = write(table.to_csv(index=False))
+    with pytest.raises(InputError, match="may be in seconds"):
+        run_study(read_study(None, {"data.name": "spikes", "data.path": path}), tmp_path / "out")
+    assert not list(tmp_path.glob("out/**/*.h5"))
+    dataset = load_dataset("spikes", path=path, reading={"time_unit": "s"})
+    assert "its 2000 ms" in dataset.notes[0]
+
+
 @pytest.mark.parametrize(
     "keys", [("channel", "unit"), ("tetrode", "cluster"), ("area", "neuron"), ("probe", "channel")]
 )
@@ -145,8 +234,10 @@ def test_a_trial_may_take_two_columns_to_name(keys):
 
 
 def test_a_key_of_unknown_name_is_noticed_and_other_columns_do_no_harm():
-    with pytest.raises(InputError, match="start again for each dish"):
-        read_traces(grid(4, dish=2, trial=3, neuron=2))
+    table = grid(4, dish=2, trial=3, neuron=2)
+    for keyed in [table.sort_values("time_ms"), table[["trial", "neuron", "time_ms", "dish"]]]:
+        with pytest.raises(InputError, match="start again for each dish"):
+            read_traces(keyed)
     table = grid(trial=3, neuron=4)
     table = table.assign(amplitude=GENERATOR.random(24), channel=table.neuron // 2, i=range(24))
     traces = read_traces(table, duration_ms=80)

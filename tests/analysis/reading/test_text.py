@@ -80,6 +80,7 @@ def test_a_table_reads_the_same_however_it_was_saved(write, events, text):
         ('0,"2,000.5"\n"2,000.5",0\n', "comma in a number"),
         ("0,1,2\n1,,3\n2,3,0\n", "Line 2 has an empty cell"),
         ("0,1,2,3\n1,0,4,5\n2,4,0,6\n3,5", "Line 4 has 2 numbers"),
+        ("[[10, 20], [30]]", "nested lists"),
         ("# nothing\n", "no numbers"),
     ],
 )

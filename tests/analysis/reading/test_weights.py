@@ -12,7 +12,7 @@ READOUT = np.array([[0, -2.0, 1], [0, 1, 0]])
 
 def assert_is_the_network(wiring):
     assert wiring.weights.toarray().tolist() == RECURRENT.tolist()
-    assert (wiring.encoding.tolist(), wiring.decoding.tolist()) == ([2, 0, 5], [0, 3, 1])
+    assert (wiring.encoding.tolist(), wiring.decoding.tolist()) == ([2 / 2, 0, 5 / 4], [0, 3, 1])
 
 
 def lif(size):
