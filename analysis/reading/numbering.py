@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -191,7 +192,11 @@ def _likeness(a: Recording, b: Recording, rows_a: np.ndarray, rows_b: np.ndarray
     similarities = []
     for each, rows in (a, rows_a[:_TRIALS_COMPARED]), (b, rows_b[:_TRIALS_COMPARED]):
         spikes = np.c_[each.trial_or_zero, each.neuron, each.time_ms / (each.latest_ms or 1)]
-        edges = [np.r_[rows, rows[-1] + 1] - 0.5, min(each.n_neurons or 1, 500), np.arange(5) / 4]
+        edges: Any = [
+            np.r_[rows, rows[-1] + 1] - 0.5,
+            min(each.n_neurons or 1, 500),
+            np.arange(5) / 4,
+        ]
         counts = np.histogramdd(spikes[spikes[:, 0] <= rows[-1]], edges)[0].reshape(len(rows), -1)
         counts -= counts.mean(axis=0)
         similarities.append((counts @ counts.T)[np.triu_indices(len(rows), 1)])

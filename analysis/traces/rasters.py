@@ -39,29 +39,34 @@ def raster_events(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
     """The trial, step and neuron of every spike in a raster. A count of 2 gives two spikes."""
     if counts.ndim != 3:
         raise InputError(f"A raster is (trial, step, neuron), but this has shape {counts.shape}.")
-    flat = counts.reshape(-1)
+    order = np.argsort(np.abs(counts.strides), kind="stable")[::-1]  # As it lies in memory.
+    stored = counts.transpose(order)
+    flat = stored.reshape(-1)
+
+    def located(places: Any) -> Any:
+        outer, last = np.divmod(places, stored.shape[2])
+        indices = *np.divmod(outer, stored.shape[1]), last
+        return tuple(indices[at] for at in np.argsort(order))
+
     places, n_spikes = [np.empty(0, np.int64)], 0.0
     for start in range(0, counts.size, _BLOCK):
         block = flat[start : start + _BLOCK]
         place = np.flatnonzero(block != 0)
         values = block[place]
-        _check_counts(values, start + place, counts.shape)
+        if (at := _first_faulty(values)) is not None:
+            trial, step, neuron = located(start + place[at])
+            raise InputError(
+                f"A raster holds spike counts, but trial {trial} has {values[at]:g} "
+                f"at step {step} of neuron {neuron}."
+            )
         n_spikes += values.sum(dtype=np.float64)
         check_limit("spikes", n_spikes, MAX_SPIKES)
         places.append(start + (place if (values == 1).all() else place.repeat(values.astype(int))))
-    row, neuron = np.divmod(np.concatenate(places), counts.shape[2])
-    trial, step = np.divmod(row, counts.shape[1])
-    return trial, step, neuron
+    return located(np.concatenate(places))
 
 
-def _check_counts(values: np.ndarray, places: np.ndarray, shape: tuple[int, ...]) -> None:
+def _first_faulty(values: np.ndarray) -> int | None:
     is_count = values > 0
     if values.dtype.kind == "f":
         is_count &= np.isfinite(values) & (values == np.floor(values))
-    if not is_count.all():
-        at = is_count.argmin()
-        trial, step, neuron = np.unravel_index(places[at], shape)
-        raise InputError(
-            f"A raster holds spike counts, but trial {trial} has {values[at]:g} "
-            f"at step {step} of neuron {neuron}."
-        )
+    return None if is_count.all() else int(is_count.argmin())

@@ -141,10 +141,10 @@ def stacked(files: Mapping[str, Content], request: Request) -> Recording:
 
 def _agree(neurons: list[Recording], rows: list[np.ndarray], name: str) -> bool:
     """Whether every file has this column, with the same values in its `rows`."""
-    columns = [each.trial_columns.get(name) for each in neurons]
-    if any(column is None for column in columns):
+    if not all(name in each.trial_columns for each in neurons):
         return False
-    return len({tuple(as_labels(np.take(c, r))) for c, r in zip(columns, rows, strict=True)}) == 1
+    first, *others = (e.trial_columns[name][r] for e, r in zip(neurons, rows, strict=True))
+    return all(((each == first) | (each != each)).all() for each in others)
 
 
 def _matched_trials(

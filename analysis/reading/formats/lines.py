@@ -5,7 +5,6 @@ import re
 from typing import TextIO
 
 import numpy as np
-import pandas as pd
 
 from lava_rsnn.foundation.errors import InputError, option
 
@@ -16,7 +15,7 @@ from ..recording import Content, Recording
 from .arrays import are_distances, array_content, frame_content, matrix_content, might_list_spikes
 from .rows import Rows, header_advice, read_rows
 from .table import table_recording
-from .text import read_table, read_unnamed
+from .text import numbers, read_table, read_unnamed
 from .trains import are_padded_trains, trains_recording
 
 
@@ -27,6 +26,8 @@ def text_content(text: TextIO, file_name: str, request: Request) -> Content:
     columns = request.options.columns and request.listed_columns()
     if columns and (table := read_unnamed(text, columns, as_text)) is not None:
         return table_recording(table, request, may_be_steps=True)
+    if file_name.endswith(".gdf"):
+        return _gdf_recording(text, request)
     try:
         rows = read_rows(text)
     except InputError:
@@ -34,8 +35,6 @@ def text_content(text: TextIO, file_name: str, request: Request) -> Content:
         if table is None or names.find(table, names.NEURON) or names.spike_times(table):
             raise
         return frame_content(table, request)
-    if file_name.endswith(".gdf"):
-        return _gdf_recording(rows.matrix(), text, request)
     return _lines_content(rows, file_name, request)
 
 
@@ -43,13 +42,14 @@ def _is_header(cells: list[str]) -> bool:
     return names.are_spike_columns(cells) or (len(cells) == 1 and bool(names.spike_times(cells)))
 
 
-def _gdf_recording(rows: np.ndarray, text: TextIO, request: Request) -> Recording:
+def _gdf_recording(text: TextIO, request: Request) -> Recording:
     """NEST 2 wrote a sender, then a time with a decimal point or a whole number of steps."""
-    if rows.shape[1] != 2:
-        raise InputError(f"A .gdf file has a sender and a time a line, not {rows.shape[1]} cells.")
     text.seek(0)
-    sender, time = rows.T
-    has_point = bool(re.search(r"^\s*\d+\s+\d+\.", text.read(4096), re.M) or (time % 1).any())
+    first = re.search(r"^\s*[\d.]+[ \t,;]+\d+(\.)?[\d.e+-]*[ \t,;]*$", text.read(4096), re.M)
+    if first is None or (table := read_unnamed(text, ["sender", "time"])) is None:
+        raise InputError("A .gdf file has a sender and a time on each line.")
+    sender, time = numbers(table, "sender"), numbers(table, "time")
+    has_point = bool(first[1] or (time % 1).any())
     is_time_first = _ascends(sender) and not _ascends(time) and len({*sender}) > len({*time})
     is_settled = not is_time_first and (request.options.dt_ms or request.options.time_unit)
     if (sender % 1).any() or not (has_point or is_settled):
@@ -57,7 +57,6 @@ def _gdf_recording(rows: np.ndarray, text: TextIO, request: Request) -> Recordin
             "Its columns are not a sender and then a time with a decimal point; give their order "
             f"with {option('columns', 'sender,time')}, and {option('dt_ms')} for times in steps."
         )
-    table = pd.DataFrame({"sender": sender, "time": time})
     return table_recording(table, request, unit="ms" if has_point else None, may_be_steps=True)
 
 

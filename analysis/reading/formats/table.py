@@ -1,6 +1,5 @@
 """Tables with one row per spike: text, NEST's and SONATA's, data frames and named arrays."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -51,7 +50,13 @@ def table_recording(
     others = [name for name in table if name not in (time_name, neuron_name)]
     if time_name is None or (neuron_name is None and {*others} - request.trial_columns):
         raise InputError(f"It needs the columns neuron and time, and has {', '.join(table)}.")
-    table = table.assign(**{n: _one_spelling(table[n]) for n in others if n in names.NEURON_GROUP})
+    table = table.assign(
+        **{
+            n: _one_spelling(table[n])
+            for n in others
+            if n in names.NEURON_GROUP and table[n].dtype.kind == "O"
+        }
+    )
     is_spike = (table[time_name].notna() | table[neuron_name or time_name].notna()).to_numpy()
     spikes = table if is_spike.all() else table[is_spike]
 
@@ -107,8 +112,6 @@ def _with_stated_unit(table: pd.DataFrame, request: Request) -> tuple[pd.DataFra
 
 def _one_spelling(cells: pd.Series) -> pd.Series:
     """A slip of case in one row's area must not split its neuron in two."""
-    if cells.dtype.kind != "O":
-        return cells
     first: dict[str, Any] = {}
     distinct = cells.dropna().unique()
     return cells.map({cell: first.setdefault(names.folded(str(cell)), cell) for cell in distinct})
@@ -266,23 +269,26 @@ def _steps_ms(recording: Recording, train: np.ndarray, rows: slice = slice(None)
     return pd.Series(recording.time_ms[rows]).groupby(train[rows]).diff().dropna().to_numpy()
 
 
+def _per_owner(cells: pd.Series, owner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A value for each owner, and the rows that stray from it. Empty cells agree with any."""
+    codes, distinct = pd.factorize(cells)
+    last = np.full(owner.max(initial=0) + 1, -1)
+    last[owner[codes >= 0]] = codes[codes >= 0]
+    values = np.r_[np.asarray(distinct, object), [None]]
+    return values[last], (codes >= 0) & (last[owner] != codes)
+
+
 def _strays(cells: pd.Series, owner: np.ndarray) -> np.ndarray:
-    """The rows whose value differs from the first of their owner. Empty cells agree with any."""
-    first = cells.groupby(owner, sort=False).transform("first")
-    return (cells.notna() & (cells != first)).to_numpy(bool)
+    is_compact = owner.max(initial=0) < len(owner)
+    return _per_owner(cells, owner if is_compact else pd.factorize(owner)[0])[1]
 
 
 def _constant_columns(
-    table: pd.DataFrame, chosen: Iterable[str], owner: np.ndarray
+    table: pd.DataFrame, chosen: list[str], owner: np.ndarray
 ) -> dict[str, np.ndarray]:
     """The value for each owner, of the columns that have only one."""
-    return {
-        name: words(
-            table[name].astype(object).groupby(owner).first().reindex(range(owner.max() + 1))
-        )
-        for name in chosen
-        if not _strays(table[name], owner).any()
-    }
+    found = ((name, *_per_owner(table[name], owner)) for name in chosen)
+    return {name: words(values) for name, values, strays in found if not strays.any()}
 
 
 def _within(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:

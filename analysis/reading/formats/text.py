@@ -203,7 +203,7 @@ def _named_rows(
         cells[at] = _cleaned(cells[at].astype(str) if cells[at].dtype == bool else cells[at])
     if cells[0].dtype.kind not in "iu":
         skipped = cells.isna().all(axis=1)
-        if cells[0].dtype == object and names[0] not in text_columns:
+        if cells[0].dtype.kind == "O" and names[0] not in text_columns:
             first = cells[0].dropna().unique()
             skipped |= cells[0].isin(
                 [c for c in first if COMMENT.match(str(c)) or plain_name(c) == names[0]]
@@ -230,4 +230,7 @@ def _cleaned(cells: pd.Series) -> pd.Series:
         return cells
     codes, distinct = pd.factorize(cells)
     text = [(as_text(c).strip() or None) if isinstance(c, str | bytes) else c for c in distinct]
-    return pd.Series(np.array([*text, None], dtype=object)[codes], cells.index, object)
+    merged, distinct = pd.factorize(np.array([*text, None], dtype=object))
+    return pd.Series(
+        pd.Categorical.from_codes(merged[codes], pd.Index(distinct, object)), cells.index
+    )

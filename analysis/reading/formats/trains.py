@@ -98,10 +98,12 @@ def is_nested(value: Any) -> bool:
 def are_padded_trains(array: np.ndarray) -> bool:
     """Whether, in a sample of the rows, the last axis holds ascending times and then padding."""
     n_rows, width = array.size // array.shape[-1], array.shape[-1]
-    if width < 3 or array.dtype == bool:
+    if width < 3:
         return False
     places = np.arange(0, n_rows, 1 + array.size // _TIMES_EXAMINED)
     rows = array[np.unravel_index(places, array.shape[:-1])].astype(np.float64)
+    if ((rows == 0) | (rows == 1)).all():
+        return False
     is_pad = _padding(rows)
     rows[is_pad | np.isinf(rows)] = np.nan
     times, steps = rows[~is_pad], np.diff(rows)[~(is_pad[:, 1:] | is_pad[:, :-1])]

@@ -79,6 +79,7 @@ def sources(write, write_shd, tmp_path):
         "timedeltas": lambda: (TABLE.assign(time=pd.to_timedelta(TABLE.time, "ms")), SHAPE),
         "trace file": lambda: (trace_file(), {}),
         "traces": lambda: (EXPECTED, {}),
+        "column-major": lambda: (np.asfortranarray(RASTER), {}),
         "array": lambda: (RASTER, {}),
         "npy": lambda: (write(RASTER.astype(np.float16)), {}),
         "npz": lambda: (write({"spikes": RASTER, "voltage": RASTER * 0.3}), {}),

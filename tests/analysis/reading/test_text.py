@@ -67,7 +67,7 @@ def test_a_table_reads_the_same_however_it_was_saved(write, events, text):
         ("0,1,10.5\n0,2,20\n1,1,30\n1,2,35\n", "needs a header"),
         ("trial,neuron,time\n7,0,1\n8,0,1\n", "from 7 to 8.*`first_trial`"),
         (CLEAN + "900,0,1\n", "Only 3 of the trials 0 to 900"),
-        ("trial,neuron,time,label\n0,0,1,a\n0,0,2,b\n", "label is 'b'.*it is 'a'"),
+        ("trial,neuron,time,label\n0,0,1,a\n0,0,2,b\n", "label is 'a'.*it is 'b'"),
         ("trial,neuron,step,spike\n0,0,0,0\n0,0,1,1\n", "must be one spike"),
         ("sender\ttime_ms\tV_m\n1\t0.1\t-70\n", "must be one spike"),
         ("sender\ttime_step\ttime_offset\n1\t5\t0\n", "resolution with `dt_ms`"),
