@@ -18,6 +18,8 @@ from .table import table_recording
 from .text import numbers, read_table, read_unnamed
 from .trains import are_padded_trains, trains_recording
 
+_GDF_ROW = re.compile(r"^\s*[\d.e+]+[ \t,;]+\d+(\.)?[\d.e+-]*[ \t,;]*(#.*)?$", re.M | re.I)
+
 
 def text_content(text: TextIO, file_name: str, request: Request) -> Content:
     as_text = request.named_columns
@@ -45,7 +47,7 @@ def _is_header(cells: list[str]) -> bool:
 def _gdf_recording(text: TextIO, request: Request) -> Recording:
     """NEST 2 wrote a sender, then a time with a decimal point or a whole number of steps."""
     text.seek(0)
-    first = re.search(r"^\s*[\d.]+[ \t,;]+\d+(\.)?[\d.e+-]*[ \t,;]*$", text.read(4096), re.M)
+    first = _GDF_ROW.search(text.read(4096).replace('"', ""))
     if first is None or (table := read_unnamed(text, ["sender", "time"])) is None:
         raise InputError("A .gdf file has a sender and a time on each line.")
     sender, time = numbers(table, "sender"), numbers(table, "time")

@@ -84,6 +84,7 @@ def test_two_columns_of_whole_numbers_need_their_names(write, name, columns, n_r
 
 def test_a_step_settles_a_gdf_file_unless_its_times_come_first(write):
     assert read_traces(write("2 100\n1 250\n", "a.gdf"), dt_ms=0.1).time_ms.tolist() == [25, 10]
+    assert read_traces(write('"2" "1.25E+2"\n', "a.gdf")).time_ms.tolist() == [125]
     with pytest.raises(InputError, match="`columns"):
         read_traces(write("100 2\n250 1\n300 2\n", "a.gdf"), dt_ms=0.1)
 
