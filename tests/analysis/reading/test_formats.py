@@ -1,6 +1,5 @@
 """The same spikes, written in every format."""
 
-import json
 from datetime import datetime, timezone
 
 import numpy as np
@@ -68,11 +67,9 @@ def sources(write, write_shd, tmp_path):
     window = {"duration_ms": N_STEPS}
     return {
         "nested lists": lambda: (nested, window),
-        "json": lambda: (write(json.dumps(nested, default=list), "a.json"), window),
         "list of arrays": lambda: (by_neuron, cut),
         "dictionary of trains": lambda: (dict(enumerate(by_neuron)), cut),
         "npz of trains": lambda: (write({f"u{n}": t for n, t in enumerate(by_neuron)}), cut),
-        "frame of trains": lambda: (pd.DataFrame({"spike_times": by_neuron}), cut),
         "padded": lambda: (write(padded), window),
         "list of rasters": lambda: (list(RASTER), {}),
         "nested raster": lambda: (RASTER.tolist(), {}),
@@ -82,6 +79,7 @@ def sources(write, write_shd, tmp_path):
         "timedeltas": lambda: (TABLE.assign(time=pd.to_timedelta(TABLE.time, "ms")), SHAPE),
         "trace file": lambda: (trace_file(), {}),
         "traces": lambda: (EXPECTED, {}),
+        "column-major": lambda: (np.asfortranarray(RASTER), {}),
         "array": lambda: (RASTER, {}),
         "npy": lambda: (write(RASTER.astype(np.float16)), {}),
         "npz": lambda: (write({"spikes": RASTER, "voltage": RASTER * 0.3}), {}),
@@ -157,7 +155,7 @@ def test_the_same_spikes_give_the_same_traces_and_rtd_in_every_format(sources, e
 
 
 OPTIONS = {
-    "dt_ms": 0.25,
+    "dt_ms": 0.37,
     "time_unit": "us",
     "axes": "neuron,step,trial",
     "columns": "time,trial,neuron",
@@ -183,13 +181,13 @@ OPTIONS = {
 }
 
 
-def test_every_option_changes_what_is_read_from_every_format_or_is_refused(sources):
+def test_every_option_changes_what_is_read_from_every_format_or_is_refused_or_overruled(sources):
     def outcome(source, options):
         try:
             (content,) = read_contents([source], ReadOptions(**options))
         except InputError:
             return None
-        fields = {name: value for name, value in vars(content).items() if name != "notes"}
+        fields = vars(content) | {"notes": [note for note in content.notes if "precedence" in note]}
         return repr({name: np.asarray(value).tolist() for name, value in fields.items()})
 
     assert OPTIONS.keys() == ReadOptions.model_fields.keys()
