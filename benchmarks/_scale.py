@@ -26,6 +26,9 @@ def seconds_per_epoch(dataset) -> float:
     times = []
 
     def one_epoch(epochs, description, total):
+        if "epochs" not in description:
+            yield from epochs
+            return
         times.append(time.perf_counter())
         yield epochs[0]
         raise _EpochDone

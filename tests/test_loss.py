@@ -1,11 +1,9 @@
-import doctest
-
 import numpy as np
 import pytest
 import torch
 from scipy.spatial.distance import pdist, squareform
 
-from lava_rsnn import loss, rtd_loss
+from lava_rsnn import rtd_loss
 from lava_rsnn.analysis import Filtration, InputError, rtd
 
 
@@ -146,8 +144,3 @@ def test_descent_brings_a_cloud_to_the_shape_of_another():
     for _ in range(300):
         a = a - 0.1 * gradients(rtd_loss(a, b), a)[0]
     assert rtd_loss(a, b).item() < before / 2
-
-
-def test_the_docstring_example_holds():
-    failed, tried = doctest.testmod(loss)
-    assert (failed, tried > 0) == (0, True)

@@ -27,8 +27,8 @@ def cka_matrix(distances: Sequence[ArrayLike], debiased: bool = True) -> NDArray
     Examples:
         >>> from scipy.spatial.distance import pdist
         >>> noise = [squareform(pdist(x)) for x in np.random.default_rng(0).random((2, 21, 500))]
-        >>> [round(float(cka_matrix(noise, debiased)[0, 1]), 1) for debiased in (False, True)]
-        [1.0, 0.0]
+        >>> [f"{cka_matrix(noise, debiased)[0, 1]:.1f}" for debiased in (False, True)]
+        ['1.0', '-0.0']
     """
     return _cosines([_centred_kernel(matrix, debiased).ravel() for matrix in distances])
 

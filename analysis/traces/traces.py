@@ -323,6 +323,11 @@ def per_trial_of(owner: Any, trials: np.ndarray) -> dict[str, Any]:
 
 def as_labels(values: Any) -> np.ndarray:
     """Numbers as they are, and anything else as NFC text, in which a missing value is empty."""
+    kind = values.dtype.kind if type(values) is np.ndarray else None
+    if kind in ("b", "i") or (
+        kind == "U" and (np.ascontiguousarray(values).view("u4") < 128).all()
+    ):
+        return values  # Every selection of trials comes through here.
     cells = np.array(values.tolist() if hasattr(values, "tolist") else values, dtype=object)
     if all(isinstance(cell, Real | np.bool_) and cell == cell for cell in cells.flat):
         return np.array(cells.tolist())

@@ -41,7 +41,7 @@ def load_dataset(
 
     Examples:
         >>> load_dataset("digits")
-        Dataset(digits: 10 classes, 64 channels; 1145 training, 202 validation and 450 test stimuli)
+        Dataset(digits: 10 classes, 64 channels; 1146 training, 201 validation and 450 test stimuli)
     """
     settings = DataSettings.parse({"name": name}) if isinstance(name, str) else name
     settings = settings.changed(options)

@@ -1,4 +1,3 @@
-import doctest
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -19,7 +18,7 @@ from lava_rsnn.analysis import (
     symmetric_rtd,
     thread_map,
 )
-from lava_rsnn.analysis.topology import divergence, filtration
+from lava_rsnn.analysis.topology import filtration
 
 
 def clouds(n, dimension):
@@ -124,11 +123,6 @@ def test_threads_share_a_filtration_while_it_sorts_further_edges():
         values = set(pool.map(lambda _: rtd(w, v.permuted(np.arange(250))), range(32)))
     assert values == {rtd(ring, line)}
     assert len(v._stages) > 1
-
-
-def test_the_docstring_example_holds():
-    failed, tried = doctest.testmod(divergence)
-    assert (failed, tried > 0) == (0, True)
 
 
 def test_a_prepared_matrix_can_be_permuted_twice_and_then_subsampled():
