@@ -55,7 +55,8 @@ class AdaptiveLIF(nn.Module):
         return torch.stack(spikes, dim=1)
 
 
-model = TorchModel(AdaptiveLIF, 0.005, {"network.dt_ms": 10}, title="adaptive LIF")
+OWN_SETTINGS = {"network.dt_ms": 10, "backprop.rate_penalty": 0.003}
+model = TorchModel(AdaptiveLIF, 0.005, OWN_SETTINGS, title="adaptive LIF")
 
 if __name__ == "__main__":
     changes = {
