@@ -2,7 +2,7 @@ from .circuit import MAX_DELAY_STEPS as MAX_DELAY_STEPS
 from .circuit import Circuit as Circuit
 from .circuit import Plasticity as Plasticity
 from .competition import Competition as Competition
-from .engines.backward import Backpropagation as Backpropagation
+from .engines.backpropagation import Backpropagation as Backpropagation
 from .engines.backward import Surrogate as Surrogate
 from .engines.cpu import learn as learn
 from .engines.cpu import simulate as simulate

@@ -158,7 +158,7 @@ def drive(current: Any, arriving: Any, synapse_decay: Any, background: Any) -> A
 
 @register_jitable
 def is_refractory(step: Any, last_spike: Any, refractory_steps: Any) -> Any:
-    return np.int32(step - last_spike) <= refractory_steps
+    return last_spike >= np.int32(step - refractory_steps)
 
 
 @register_jitable(forceinline=True)

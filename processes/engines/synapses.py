@@ -15,6 +15,9 @@ from lava_rsnn.foundation.compiling import inlined, kernel
 from ..circuit import Circuit
 from .vectors import LANES, prefetch
 
+STRIDE = 8
+"""Rows are padded to a multiple of this many synapses, which a kernel takes without a branch."""
+
 
 class Bundles(NamedTuple):
     """The input's bundles, then the recurrent ones. Each has a row for each of its sources."""
@@ -89,6 +92,30 @@ class Synapses(NamedTuple):
             circuit.targets[numbers].astype(np.uint16),
             circuit.weights.data[numbers].astype(np.float32),
         )
+
+    def padded(self, n_neurons: int) -> tuple["Synapses", np.ndarray]:
+        """With weights of 0 that fill each row to whole strides, and the real synapses' places."""
+        start = self.start.astype(np.int64)
+        lengths = np.diff(start)
+        padded_start = np.append(0, np.cumsum(lengths + -lengths % STRIDE))
+        places = np.arange(start[-1]) + np.repeat((padded_start - start)[:-1], lengths)
+        target = np.resize(np.arange(n_neurons, dtype=np.uint16), padded_start[-1])
+        weight = np.zeros(padded_start[-1], np.float32)
+        target[places], weight[places] = self.target, self.weight
+        return Synapses(padded_start.astype(np.uint64), target, weight), places
+
+
+@inlined
+def strides(start: np.ndarray, row: int) -> range:
+    """The strides that make up a padded row."""
+    begin, end = start[np.uint64(row)], start[np.uint64(row + 1)]
+    return range(begin // np.uint64(STRIDE), end // np.uint64(STRIDE))
+
+
+@inlined
+def members(stride: np.uint64) -> range:
+    """The synapses of a stride."""
+    return range(stride * np.uint64(STRIDE), stride * np.uint64(STRIDE) + np.uint64(STRIDE))
 
 
 @kernel
