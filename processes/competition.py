@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from lava_rsnn.foundation.compiling import kernel
+from lava_rsnn.foundation.compiling import inlined
 
 from .lif import NeuronConstants, NeuronState
 
@@ -33,7 +33,7 @@ def overshoot(constants: NeuronConstants, state: NeuronState, i: int) -> float:
     return (state.voltage[i] - constants.reset[i]) / (constants.threshold[i] - constants.reset[i])
 
 
-@kernel
+@inlined
 def compete(
     constants: NeuronConstants,
     state: NeuronState,

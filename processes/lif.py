@@ -13,7 +13,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
-from lava_rsnn.foundation.compiling import kernel
+from lava_rsnn.foundation.compiling import inlined, kernel
 
 from .checks import MAX_STEPS, check_step, one_each, require
 from .engines.vectors import aligned
@@ -202,7 +202,7 @@ def return_to_rest(constants: NeuronConstants, state: NeuronState) -> None:
         rest_neuron(constants, state, i)
 
 
-@kernel
+@inlined
 def advance(constants: NeuronConstants, state: NeuronState, step: int, crossing: np.ndarray) -> int:
     """Move every neuron on by one step. List those at threshold in `crossing`, and count them."""
     for i in range(len(state.voltage)):
@@ -222,13 +222,13 @@ def advance(constants: NeuronConstants, state: NeuronState, step: int, crossing:
     return int(np.int64(count))
 
 
-@kernel
+@inlined
 def fire(constants: NeuronConstants, state: NeuronState, step: int, firing: np.ndarray) -> None:
     for i in firing:
         fire_neuron(constants, state, i, step)
 
 
-@kernel
+@inlined
 def note_margins(
     constants: NeuronConstants, state: NeuronState, step: int, margins: np.ndarray
 ) -> None:

@@ -13,7 +13,7 @@ from ..homeostasis import Homeostasis
 from ..lif import NeuronState, return_to_rest
 from ..spikes import Spikes
 from .prepared import Learning, PreparedCircuit, after_learning
-from .stepping import end_stimulus, fixed_step, learning_step
+from .stepping import end_stimulus, take_fixed_step, take_learning_step
 from .synapses import History
 
 # Room is reserved for every neuron to fire in every step of a batch, though little is touched.
@@ -135,7 +135,7 @@ def _simulate(
         for step in range(n_steps[trial]):
             inputs, fired = History(rows[: step + 2], channel), History(ends[: step + 1], neuron)
             room, margin = neuron[ends[step] :], margins[trial, step]
-            count = fixed_step(prepared, state, step, inputs, fired, room, margin)
+            count = take_fixed_step(prepared, state, step, inputs, fired, room, margin)
             ends[step + 1] = ends[step] + count
         ends = ends[n_steps[trial] :]
         return_to_rest(prepared.constants, state)
@@ -156,7 +156,7 @@ def _learn(
         for step in range(n_steps[trial]):
             inputs, fired = History(rows[: step + 2], channel), History(ends[: step + 1], neuron)
             room = neuron[ends[step] :]
-            count = learning_step(prepared, learning, state, step, inputs, fired, room)
+            count = take_learning_step(prepared, learning, state, step, inputs, fired, room)
             ends[step + 1] = ends[step] + count
         ends = ends[n_steps[trial] :]
         end_stimulus(prepared, learning, state, n_steps[trial])

@@ -101,7 +101,7 @@ def _padded(values: np.ndarray) -> np.ndarray:
     return np.concatenate([values, np.zeros(LANES, values.dtype)])
 
 
-@kernel
+@inlined
 def transmit(
     synapses: PlasticSynapses, spiking: np.ndarray, first: int, step: int, arriving: np.ndarray
 ) -> None:

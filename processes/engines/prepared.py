@@ -15,7 +15,7 @@ from .synapses import Bundles, Synapses, stored_order
 
 
 class PreparedCircuit(NamedTuple):
-    """The neurons, and the synapses that do not learn."""
+    """The neurons, and the padded synapses that do not learn."""
 
     constants: NeuronConstants
     bundles: Bundles
@@ -30,10 +30,11 @@ class PreparedCircuit(NamedTuple):
             circuit.check_plasticity(plasticity)
             is_fixed[plasticity.synapses] = False
         fixed = np.flatnonzero(is_fixed)
+        synapses = Synapses.of(circuit, fixed[stored_order(circuit, fixed)])
         return cls(
             circuit.neurons.constants(circuit.dt_ms),
             Bundles.of(circuit),
-            Synapses.of(circuit, fixed[stored_order(circuit, fixed)]),
+            synapses.padded(circuit.n_neurons)[0],
             (circuit.competition.group_size, circuit.competition.n_competing),
             float(circuit.dt_ms),
         )

@@ -6,7 +6,7 @@ winners fire and potentiate their synapses.
 
 import numpy as np
 
-from lava_rsnn.foundation.compiling import kernel
+from lava_rsnn.foundation.compiling import inlined, kernel
 
 from ..competition import compete
 from ..homeostasis import adapt_thresholds
@@ -17,8 +17,8 @@ from .prepared import Learning, PreparedCircuit
 from .synapses import Bundles, History, deliver, steps_ago
 
 
-@kernel
-def fixed_step(
+@inlined
+def take_fixed_step(
     prepared: PreparedCircuit,
     state: NeuronState,
     step: int,
@@ -32,11 +32,12 @@ def fixed_step(
     They go into `firing`, which needs room for 8 more than there are neurons. `margins` is filled
     as `simulate` describes.
     """
-    delay, first, n_input = prepared.bundles
+    (delay, first, n_input), synapses = prepared.bundles, prepared.synapses
     for bundle in range(len(delay)):
-        offsets, channel = inputs if bundle < n_input else fired
-        spiking = channel[steps_ago(offsets, delay[bundle])]
-        deliver(prepared.synapses, spiking, first[bundle], state.arriving)
+        if synapses.start[first[bundle]] < synapses.start[first[bundle + 1]]:
+            offsets, channel = inputs if bundle < n_input else fired
+            spiking = channel[steps_ago(offsets, delay[bundle])]
+            deliver(synapses, spiking, first[bundle], state.arriving)
     crossing = firing[: advance(prepared.constants, state, step, firing)]
     if margins is not None:
         note_margins(prepared.constants, state, step, margins)
@@ -45,8 +46,8 @@ def fixed_step(
     return count
 
 
-@kernel
-def learning_step(
+@inlined
+def take_learning_step(
     prepared: PreparedCircuit,
     learning: Learning,
     state: NeuronState,
@@ -55,17 +56,17 @@ def learning_step(
     fired: History,
     firing: np.ndarray,
 ) -> int:
-    """`fixed_step`, with the plastic synapses too."""
-    transmit_bundles(prepared.bundles, learning.synapses, step, inputs, fired, state.arriving)
-    count = fixed_step(prepared, state, step, inputs, fired, firing, None)
+    """`take_fixed_step`, with the plastic synapses too."""
+    _transmit_bundles(prepared.bundles, learning.synapses, step, inputs, fired, state.arriving)
+    count = take_fixed_step(prepared, state, step, inputs, fired, firing, None)
     potentiate(learning.synapses, firing[:count], step)
     for i in firing[:count]:
         learning.counts[i] += 1
     return count
 
 
-@kernel
-def transmit_bundles(
+@inlined
+def _transmit_bundles(
     bundles: Bundles,
     synapses: PlasticSynapses,
     step: int,
@@ -74,11 +75,12 @@ def transmit_bundles(
     arriving: np.ndarray,
 ) -> None:
     """Deliver the spikes that reach plastic synapses in this step, and depress those."""
-    delay, first, n_input = bundles
+    (delay, first, n_input), start = bundles, synapses.depression.start
     for bundle in range(len(delay)):
-        offsets, channel = inputs if bundle < n_input else fired
-        spiking = channel[steps_ago(offsets, delay[bundle])]
-        transmit(synapses, spiking, first[bundle], step, arriving)
+        if start[first[bundle]] < start[first[bundle + 1]]:
+            offsets, channel = inputs if bundle < n_input else fired
+            spiking = channel[steps_ago(offsets, delay[bundle])]
+            transmit(synapses, spiking, first[bundle], step, arriving)
 
 
 @kernel
@@ -93,3 +95,10 @@ def end_stimulus(
     learning.counts[:] = 0
     forget_spikes(learning.synapses)
     return_to_rest(prepared.constants, state)
+
+
+# The same steps, to be called from Python. The engine's loops inline them, as a call that passes
+# all these arrays takes as long as a small network's whole step.
+fixed_step = kernel(take_fixed_step.py_func)
+learning_step = kernel(take_learning_step.py_func)
+transmit_bundles = kernel(_transmit_bundles.py_func)

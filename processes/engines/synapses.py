@@ -10,13 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from lava_rsnn.foundation.compiling import inlined, kernel
+from lava_rsnn.foundation.compiling import inlined
 
 from ..circuit import Circuit
 from .vectors import LANES, prefetch
 
 STRIDE = 8
 """Rows are padded to a multiple of this many synapses, which a kernel takes without a branch."""
+
+_NEARLY_FULL = 0.8
 
 
 class Bundles(NamedTuple):
@@ -94,15 +96,26 @@ class Synapses(NamedTuple):
         )
 
     def padded(self, n_neurons: int) -> tuple["Synapses", np.ndarray]:
-        """With weights of 0 that fill each row to whole strides, and the real synapses' places."""
+        """With weights of 0 that fill each row to whole strides, and the real synapses' places.
+
+        A row that is nearly full is made so, with each synapse at the place of its target.
+        """
         start = self.start.astype(np.int64)
         lengths = np.diff(start)
-        padded_start = np.append(0, np.cumsum(lengths + -lengths % STRIDE))
-        places = np.arange(start[-1]) + np.repeat((padded_start - start)[:-1], lengths)
-        target = np.resize(np.arange(n_neurons, dtype=np.uint16), padded_start[-1])
-        weight = np.zeros(padded_start[-1], np.float32)
+        is_full = (lengths > 0) & (_whole_strides(lengths) >= _NEARLY_FULL * n_neurons)
+        new_start = np.append(0, _whole_strides(np.where(is_full, n_neurons, lengths)).cumsum())
+        places = np.arange(start[-1]) + np.repeat((new_start - start)[:-1], lengths)
+        if is_full.any():
+            by_target = np.repeat(new_start[:-1], lengths) + self.target
+            places = np.where(np.repeat(is_full, lengths), by_target, places)
+        target = np.resize(np.arange(n_neurons, dtype=np.uint16), new_start[-1])
+        weight = np.zeros(new_start[-1], np.float32)
         target[places], weight[places] = self.target, self.weight
-        return Synapses(padded_start.astype(np.uint64), target, weight), places
+        return Synapses(new_start.astype(np.uint64), target, weight), places
+
+
+def _whole_strides(lengths: np.ndarray) -> np.ndarray:
+    return lengths + -lengths % STRIDE
 
 
 @inlined
@@ -118,20 +131,21 @@ def members(stride: np.uint64) -> range:
     return range(stride * np.uint64(STRIDE), stride * np.uint64(STRIDE) + np.uint64(STRIDE))
 
 
-@kernel
+@inlined
 def deliver(synapses: Synapses, spiking: np.ndarray, first: int, arriving: np.ndarray) -> None:
-    """Add the weights of the rows `first + spiking` to what is `arriving` at their targets."""
+    """Add the weights of the padded rows `first + spiking` to what is `arriving`."""
     start, target, weight = synapses
     for n, channel in enumerate(spiking):
         if n + 1 < len(spiking):
-            _fetch_row(synapses, start[first + spiking[n + 1]])
-        begin, end = start[first + channel], start[first + channel + 1]
-        if end - begin == np.uint64(len(arriving)):  # It reaches every neuron, so this vectorises.
-            for i in range(end - begin):
-                arriving[i] += weight[begin + i]
+            _fetch_row(synapses, start[np.uint64(first + spiking[n + 1])])
+        row = np.uint64(first + channel)
+        if start[row + np.uint64(1)] - start[row] >= len(arriving):  # A full row vectorises.
+            for i in range(np.uint64(len(arriving))):
+                arriving[i] += weight[start[row] + i]
         else:
-            for k in range(begin, end):
-                arriving[target[k]] += weight[k]
+            for stride in strides(start, first + channel):
+                for k in members(stride):
+                    arriving[target[k]] += weight[k]
 
 
 @inlined
