@@ -2,13 +2,13 @@
 
 Each neuron hears 56 of 700 inputs, 80 excitatory and 20 inhibitory neurons, and fires at about
 17 Hz. The input and excitatory-to-excitatory synapses learn: 120 of every 156. Our time is the
-whole call, set-up included. Learning takes one thread; without it, stimuli are shared among all.
+whole call, set-up included. Each side has one thread. `BENCHMARK_PEERS=all` adds NEST.
 """
 
-import numba
 import numpy as np
 from scipy import sparse
 
+from lava_rsnn.foundation.threads import one_thread
 from lava_rsnn.processes import (
     STDP,
     Circuit,
@@ -21,9 +21,14 @@ from lava_rsnn.processes import (
 )
 
 from .harness import Comparison, call_isolated, measure
+from .peers import chosen
 from .peers.brian import measure_brian
+from .peers.nest_simulator import measure_nest
 
-BRIAN = ["brian2==2.9.0", "numpy==2.2.*", "setuptools"]
+PEERS = {
+    "Brian2 C++": (["brian2==2.9.0", "numpy==2.2.*", "setuptools"], measure_brian, 0.03),
+    "NEST, a like model": (["nest-simulator==3.10.0"], measure_nest, 0.15),
+}
 N_INPUTS = 700
 RATE_HZ = 17
 TRIAL_STEPS = 500
@@ -59,11 +64,11 @@ def random_network(n, rng):
 
     from_input = circuit.sources < N_INPUTS
     within = (circuit.sources < N_INPUTS + excitatory) & (circuit.targets < excitatory)
-    chosen = np.flatnonzero(from_input | within)
+    learning = np.flatnonzero(from_input | within)
     means = {"tau_plus_ms": 20, "tau_minus_ms": 20, "eta_plus": 0.004, "eta_minus": 0.005}
-    drawn = {name: rng.gamma(4, mean / 4, len(chosen)) for name, mean in means.items()}
-    w_max = np.where(from_input[chosen], INPUT_W_MAX, RECURRENT_W_MAX)
-    return circuit, Plasticity(chosen, STDP.create(len(chosen), w_max=w_max, **drawn))
+    drawn = {name: rng.gamma(4, mean / 4, len(learning)) for name, mean in means.items()}
+    w_max = np.where(from_input[learning], INPUT_W_MAX, RECURRENT_W_MAX)
+    return circuit, Plasticity(learning, STDP.create(len(learning), w_max=w_max, **drawn))
 
 
 def describe(circuit, stimuli, plasticity=None):
@@ -111,24 +116,28 @@ def agree(ours, theirs, tolerance):
 
 def comparisons(quick):
     for n, steps in {1_000: 20_000}.items() if quick else STEPS.items():
-        rng, size = np.random.default_rng(0), f"{n:,} neurons, {steps:,} steps"
+        rng, size = np.random.default_rng(0), f"{n:,} neurons, {steps:,} steps, threads: 1"
         circuit, plasticity = random_network(n, rng)
 
         stimuli = random_input(1, steps, rng)
         ours = measure(learn, circuit, stimuli, plasticity, warm_up=True)
-        threads, theirs = call_isolated(
-            BRIAN, measure_brian, describe(circuit, stimuli, plasticity)
-        )
-        (learned, response), (counts, weights) = ours.result, theirs.result
+        learned, response = ours.result
         before, after = (each.weights.data[plasticity.synapses] for each in (circuit, learned))
-        same = agree(response.window_counts(1).sum(axis=(0, 1)), counts, 0.03)
-        same &= agree(after - before, weights - before, 0.1)
-        case = f"STDP, {size}, threads: 1"
-        yield Comparison(case, ours, f"Brian2 C++, threads: {threads}", theirs, same)
+        for peer, theirs, same in by_peers(describe(circuit, stimuli, plasticity), response):
+            if (weights := theirs.result[1]) is not None:
+                same &= agree(after - before, weights - before, 0.1)
+            yield Comparison(f"STDP, {size}", ours, peer, theirs, same)
 
         stimuli = random_input(steps // TRIAL_STEPS, TRIAL_STEPS, rng)
-        ours = measure(simulate, circuit, stimuli, warm_up=True)
-        threads, theirs = call_isolated(BRIAN, measure_brian, describe(circuit, stimuli))
-        same = agree(ours.result.window_counts(1).sum(axis=(0, 1)), theirs.result[0], 0.03)
-        case = f"learning off, {size}, threads: {numba.config.NUMBA_NUM_THREADS}"
-        yield Comparison(case, ours, f"Brian2 C++, threads: {threads}", theirs, same)
+        with one_thread():
+            ours = measure(simulate, circuit, stimuli, warm_up=True)
+        for peer, theirs, same in by_peers(describe(circuit, stimuli), ours.result):
+            yield Comparison(f"learning off, {size}", ours, peer, theirs, same)
+
+
+def by_peers(network, response):
+    """Each peer's name, its measurement, and whether its spike counts agree with ours."""
+    for peer, (requirements, function, tolerance) in chosen(PEERS):
+        theirs = call_isolated(requirements, function, network)
+        counts = response.window_counts(1).sum(axis=(0, 1))
+        yield peer, theirs, agree(counts, theirs.result[0], tolerance)

@@ -32,21 +32,16 @@ LONG_AGO = -1e6
 
 
 def measure_brian(network):
-    """The faster of one thread and all of them, and which that was. Only the run is timed."""
-    runs = {}
-    for threads in sorted({1, int(os.environ["OMP_NUM_THREADS"])}):
-        with tempfile.TemporaryDirectory() as folder:
-            runs[threads] = run(network, threads, Path(folder))
-    return min(runs.items(), key=lambda item: item[1].seconds)
+    """On one thread. Only the run is timed. The result is the counts and the plastic weights."""
+    with tempfile.TemporaryDirectory() as folder:
+        return run(network, Path(folder))
 
 
-def run(network, threads, folder):
+def run(network, folder):
     import brian2 as b2
 
-    b2.device.reinit()
     b2.set_device("cpp_standalone", directory=str(folder))
     b2.prefs.core.default_float_dtype = np.float32
-    b2.prefs.devices.cpp_standalone.openmp_threads = 0 if threads == 1 else threads
     b2.prefs.devices.cpp_standalone.extra_make_args_unix = [f"-j{os.cpu_count()}"]
     b2.BrianLogger.log_level_error()
     b2.defaultclock.dt = b2.ms
