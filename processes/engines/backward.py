@@ -62,7 +62,7 @@ class Adjoint(NamedTuple):
     current: np.ndarray  # (step, neuron): a ring of as many steps as the delays span.
     from_counts: np.ndarray  # Of a spike, through the count of its window,
     from_targets: np.ndarray  # and through its synapses.
-    closeness: np.ndarray  # The surrogate's exponential.
+    closeness: np.ndarray  # Scratch space for the surrogate's exponential.
     decays: np.ndarray  # (2, neuron): summed over the steps. Empty if it is not wanted.
 
 

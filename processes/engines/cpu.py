@@ -48,16 +48,14 @@ def simulate(circuit: Circuit, stimuli: Spikes, margins: np.ndarray | None = Non
     rounds = len(stimuli) // (thread_count() * _batch_size(circuit, stimuli)) + 1
     size = max(1, math.ceil(len(stimuli) / (thread_count() * rounds)))
     parts = [slice(first, first + size) for first in range(0, max(len(stimuli), 1), size)]
-    return Spikes.concatenate(
-        thread_map(lambda p: respond(prepared, stimuli[p], margins[p]), parts)
-    )
 
+    def respond(part: slice) -> Spikes:
+        batch, state = stimuli[part], NeuronState.at_rest(prepared.constants)
+        record = _room_for(prepared, batch)
+        _simulate(prepared, state, batch.arrays, record, margins[part])
+        return _recorded(prepared, batch, record)
 
-def respond(prepared: PreparedCircuit, stimuli: Spikes, margins: np.ndarray) -> Spikes:
-    """`simulate` on one thread, with nothing checked."""
-    record = _room_for(prepared, stimuli)
-    _simulate(prepared, NeuronState.at_rest(prepared.constants), stimuli.arrays, record, margins)
-    return _recorded(prepared, stimuli, record)
+    return Spikes.concatenate(thread_map(respond, parts))
 
 
 def learn(

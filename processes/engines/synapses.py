@@ -3,6 +3,9 @@
 The input synapses of one delay are a *bundle*, and so are the recurrent ones. A bundle of delay d
 is given the spikes of d steps ago, and from there on acts like synapses without delay. So nothing
 else, be it delivery, STDP or the gradient, has to know of delays.
+
+A short row would spend most of its time on guessing where it ends. So rows can be *padded* to whole
+*strides* of 8 synapses, each of which a kernel takes without a branch.
 """
 
 from typing import NamedTuple
@@ -13,10 +16,7 @@ from numba.extending import register_jitable
 from lava_rsnn.foundation.compiling import inlined
 
 from ..circuit import Circuit
-from .vectors import LANES, prefetch
-
-STRIDE = 8
-"""Rows are padded to a multiple of this many synapses, which a kernel takes without a branch."""
+from .vectors import LANES, STRIDE, prefetch
 
 _NEARLY_FULL = 0.8
 

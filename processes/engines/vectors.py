@@ -4,6 +4,8 @@ Numba vectorises long loops, but keeps no value in a vector from one statement t
 is a `Vector` of `LANES` floats, which LLVM maps onto whatever registers the CPU has. In a kernel it
 takes `+`, `-`, `*`, `/` and `abs` lane by lane, and rounds as float32 does; a number stands for a
 vector of its copies. Comparisons give a mask, which takes `|` and `&`.
+
+The functions under `_instruction` are for kernels, which call them without the `builder`.
 """
 
 import math
@@ -19,6 +21,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 LANES = 16
 """The single-precision numbers in one cache line, and in the widest vector."""
+
+STRIDE = LANES // 2
+"""How many sums `add_dots` takes at once."""
 
 
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
@@ -178,29 +183,27 @@ def where(builder: Any, mask: Any, a: Any, b: Any) -> Any:
 
 @_instruction(numba.boolean)
 def any_lane(builder: Any, mask: Any) -> Any:
-    return builder.icmp_unsigned(
-        "!=", builder.bitcast(mask, ir.IntType(LANES)), ir.IntType(LANES)(0)
-    )
+    bits = builder.bitcast(mask, ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
 @_instruction(numba.void)
 def add_dots(builder: Any, sums: Any, index: Any, vector: Any, array: Any, rows: Any) -> None:
-    """For the 8 values of k from 8 · `index` on: `sums[k] += vector · row(array, rows[k])`.
+    """For each k of the stride `index`: `sums[k] += vector · row(array, rows[k])`.
 
     Each round adds lanes in pairs, and so packs two vectors into one. That takes a third of the
-    work of 8 separate sums.
+    work of separate sums.
     """
 
     def lanes(a: Any, b: Any, picked: Iterable[int]) -> Any:
         indices = list(picked)
         return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(indices))(indices))
 
-    vectors, first = [], builder.gep(rows, [builder.mul(index, index.type(8))])
-    for k in range(8):
+    vectors, first = [], builder.gep(rows, [builder.mul(index, index.type(STRIDE))])
+    for k in range(STRIDE):
         number = builder.zext(builder.load(builder.gep(first, [index.type(k)])), index.type)
-        vectors.append(
-            builder.fmul(vector, builder.load(_address(builder, array, number), align=4))
-        )
+        other = builder.load(_address(builder, array, number), align=4)
+        vectors.append(builder.fmul(vector, other))
     for bit in 1, 2, 4:
         low = [(lane & ~bit) + LANES * bool(lane & bit) for lane in range(LANES)]
         vectors = [
@@ -208,6 +211,7 @@ def add_dots(builder: Any, sums: Any, index: Any, vector: Any, array: Any, rows:
             for a, b in zip(vectors[::2], vectors[1::2], strict=True)
         ]
     [packed] = vectors
-    dots = builder.fadd(lanes(packed, packed, range(8)), lanes(packed, packed, range(8, 16)))
+    halves = range(STRIDE), range(STRIDE, LANES)
+    dots = builder.fadd(*(lanes(packed, packed, half) for half in halves))
     address = _address(builder, sums, index, dots.type)
     builder.store(builder.fadd(builder.load(address, align=4), dots), address, align=4)

@@ -77,3 +77,17 @@ def test_counts_and_gradients_match_a_plain_torch_loop(
     assert torch.equal(ours.double(), plain)
     for gradient, reference in zip(found, expected, strict=True):
         assert (gradient - reference).abs().max() < 1e-4 * reference.abs().max()
+
+
+def test_the_engine_and_the_tensors_agree_on_rows_of_any_length():
+    rng, n = np.random.default_rng(0), 70
+    matrix = rng.normal(0.1, 0.5, (n, INPUTS + n)) * (rng.random((n, 1)) < rng.random(INPUTS + n))
+    circuit = Circuit.create(Neurons.create(n), matrix[:, :INPUTS], matrix[:, INPUTS:] / 5)
+    engine = Backpropagation(circuit, np.arange(circuit.weights.nnz), Surrogate(0.5, 0.3), 1)
+    stimuli = Spikes.from_raster(rng.poisson(0.2, (5, 25, INPUTS)))
+    weights = torch.tensor(circuit.weights.data, requires_grad=True)
+    counts = [loop(weights, None, engine, stimuli) for loop in (_EngineLoop.apply, tensor_loop)]
+    found, expected = (torch.autograd.grad(each.square().sum(), weights)[0] for each in counts)
+    assert counts[0].sum() > 200
+    assert torch.equal(*counts)
+    assert (found - expected).abs().max() < 1e-4 * expected.abs().max()

@@ -1,17 +1,21 @@
 """The engine against a slow twin, which follows the equations with lists of spike times."""
 
+from dataclasses import replace
+
 import numba
 import numpy as np
 import pytest
 
 from lava_rsnn.processes import (
     STDP,
+    Backpropagation,
     Circuit,
     Competition,
     Homeostasis,
     Neurons,
     Plasticity,
     Spikes,
+    Surrogate,
     learn,
     simulate,
 )
@@ -270,3 +274,32 @@ def test_a_delay_postpones_the_response_by_as_much():
         for delay in (0, 7)
     ]
     assert np.diff(first_spikes) == 7
+
+
+def forward_pass(circuit, stimuli, windows):
+    trained = np.arange(0, circuit.weights.nnz, 2)
+    engine = Backpropagation(circuit, trained, Surrogate(0.5, 0.3), windows)
+    return engine.forward(stimuli, circuit.weights.data[trained])
+
+
+@pytest.mark.parametrize(("seed", "n", "windows"), [(0, 21, 1), (1, 150, 3), (2, 64, 30)])
+def test_the_forward_pass_of_backpropagation_counts_the_engines_spikes(seed, n, windows):
+    circuit, stimuli, _ = random_case(seed, n=n)
+    circuit, stimuli = replace(circuit, competition=Competition()), stimuli[np.arange(37) % 5]
+    expected = simulate(circuit, stimuli).window_counts(windows)
+    assert expected.sum() > 200
+    np.testing.assert_array_equal(forward_pass(circuit, stimuli, windows).counts(), expected)
+
+
+def test_a_gradient_is_a_sum_over_stimuli_on_any_threads(monkeypatch):
+    circuit, stimuli, _ = random_case(2, n=64)
+    stimuli, direction = stimuli[np.arange(37) % 5], np.random.default_rng(0).random((37, 2, 64))
+
+    def gradient(chosen, threads):
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
+        return forward_pass(circuit, stimuli[chosen], 2).gradient(direction[chosen]).weights
+
+    together = gradient(slice(None), 1)
+    np.testing.assert_array_equal(gradient(slice(None), 3), together)
+    apart = sum(gradient([trial], 1) for trial in range(37))
+    assert np.abs(together - apart).max() < 1e-5 * np.abs(together).max()
