@@ -13,7 +13,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
-from lava_rsnn.foundation.compiling import kernel
+from lava_rsnn.foundation.compiling import inlined, kernel
 
 from .checks import MAX_STEPS, check_step, one_each, require
 from .engines.vectors import aligned
@@ -158,7 +158,7 @@ def drive(current: Any, arriving: Any, synapse_decay: Any, background: Any) -> A
 
 @register_jitable
 def is_refractory(step: Any, last_spike: Any, refractory_steps: Any) -> Any:
-    return np.int32(step - last_spike) <= refractory_steps
+    return last_spike >= np.int32(step - refractory_steps)
 
 
 @register_jitable(forceinline=True)
@@ -202,7 +202,7 @@ def return_to_rest(constants: NeuronConstants, state: NeuronState) -> None:
         rest_neuron(constants, state, i)
 
 
-@kernel
+@inlined
 def advance(constants: NeuronConstants, state: NeuronState, step: int, crossing: np.ndarray) -> int:
     """Move every neuron on by one step. List those at threshold in `crossing`, and count them."""
     for i in range(len(state.voltage)):
@@ -222,13 +222,13 @@ def advance(constants: NeuronConstants, state: NeuronState, step: int, crossing:
     return int(np.int64(count))
 
 
-@kernel
+@inlined
 def fire(constants: NeuronConstants, state: NeuronState, step: int, firing: np.ndarray) -> None:
     for i in firing:
         fire_neuron(constants, state, i, step)
 
 
-@kernel
+@inlined
 def note_margins(
     constants: NeuronConstants, state: NeuronState, step: int, margins: np.ndarray
 ) -> None:
