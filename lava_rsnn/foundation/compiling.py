@@ -31,7 +31,9 @@ def compiled(**options: Any) -> Callable[[Callable], Any]:
 
 def following_sources(cache: Any, function: Callable) -> Any:
     """Numba watches only a function's own file, though it compiles in all that it calls."""
-    cache._cache_file._source_stamp = text_fingerprint(function.__module__)
+    index, stamp = cache._cache_file, text_fingerprint(function.__module__)
+    # The version is checked before the index is unpickled, which fails if a type in it is gone.
+    index._version, index._source_stamp = (index._version, stamp), stamp
     return cache
 
 

@@ -57,6 +57,17 @@ def test_a_cached_kernel_follows_a_function_in_another_file(package):
     assert run(KERNEL, package.parent) == ["0.25", "0"]
 
 
+def test_a_cache_that_names_a_lost_type_is_passed_over(package):
+    source = (
+        "from typing import NamedTuple\nfrom lava_rsnn.foundation.compiling import kernel\n"
+        "class Old(NamedTuple):\n    x: float\n@kernel\ndef first(held):\n    return held.x\n"
+    )
+    for name in "Old", "New":
+        (package / "processes/probe.py").write_text(source.replace("Old", name))
+        script = f"from lava_rsnn.processes.probe import *; print(first({name}(2.0)))"
+        assert run(script, package.parent, PYTHONDONTWRITEBYTECODE="1") == ["2.0"]
+
+
 def test_kernels_run_uncached_where_nothing_can_be_written(package):
     for folder in [package, *package.rglob("*/")]:
         if folder.is_dir():
