@@ -12,7 +12,11 @@ from lava_rsnn.processes import SpikeSink
 
 
 class Recorder(SpikeSink):
-    """Connect a population's `s_out` to `s_in`, run for as long as you like, then call `traces`."""
+    """A Lava process that keeps the spikes of any population.
+
+    Make it with the population's `shape`, and connect that one's `s_out` to `s_in`. Run for as long
+    as you like, and then call `traces`.
+    """
 
     def traces(
         self,
@@ -23,7 +27,18 @@ class Recorder(SpikeSink):
         stimulus_ids: Any = None,
         wiring: Wiring | None = None,
     ) -> Traces:
-        """All spikes so far, as one trial or cut into trials. This also works after `stop()`."""
+        """All spikes so far. This also works after `stop()`.
+
+        Args:
+            steps_per_trial: Cut the run into trials of this many steps. By default it is one trial.
+            dt_ms: The length of a step.
+            labels: The class of each trial.
+            stimulus_ids: The stimulus of each trial.
+            wiring: The graph of the population, for its five layers.
+
+        Returns:
+            The spikes, with the neurons numbered in the flat order of `shape`.
+        """
         step, neuron, n_steps = self.events()
         if n_steps == 0:
             raise InputError("The recorder has not run yet.")

@@ -116,10 +116,12 @@ class Circuit:
 
     @property
     def input_weights(self) -> sparse.csc_array:
+        """Of shape (neuron, input)."""
         return self.weights[:, : self.n_inputs]
 
     @property
     def recurrent_weights(self) -> sparse.csc_array:
+        """Of shape (neuron, neuron), `[post, pre]`."""
         return self.weights[:, self.n_inputs :]
 
     @property
@@ -147,6 +149,7 @@ class Circuit:
         return replace(self, weights=sparse.csc_array(parts, shape=self.weights.shape))
 
     def with_thresholds(self, threshold: np.ndarray) -> "Circuit":
+        """The same synapses, with a new threshold for each neuron."""
         return replace(self, neurons=replace(self.neurons, threshold=threshold))
 
     def as_input(self, stimuli: Spikes) -> Spikes:
@@ -176,6 +179,10 @@ class Plasticity:
     synapses: np.ndarray
     rule: STDP
     normalise: bool = False
+
+    def __repr__(self) -> str:
+        normalised = ", normalised" if self.normalise else ""
+        return f"Plasticity({len(self.synapses)} synapses, {self.rule.pairing} pairing{normalised})"
 
     def __post_init__(self) -> None:
         synapses = whole_numbers("synapses", self.synapses, 2**32)

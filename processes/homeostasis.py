@@ -15,7 +15,13 @@ from .lif import NeuronConstants
 
 
 class Homeostasis(NamedTuple):
-    """The rate to steer to, the step size, and the least height of a threshold above the reset."""
+    """After each stimulus, every threshold moves so as to bring its neuron to one firing rate.
+
+    Attributes:
+        target_rate_hz: The rate to steer to.
+        speed: The size of a move, from 0 to 1.
+        floor: The least height of a threshold above the reset.
+    """
 
     target_rate_hz: float = 15.0
     speed: float = 0.01

@@ -28,6 +28,17 @@ def nearest_neighbour_accuracy(distances: ArrayLike, labels: ArrayLike) -> float
     """The share of stimuli whose nearest other stimulus has the same label.
 
     Equally near neighbours share the vote, so the order of the stimuli does not matter.
+
+    Args:
+        distances: Of shape (stimulus, stimulus).
+        labels: The class of each stimulus.
+
+    Returns:
+        A fraction from 0 to 1.
+
+    Examples:
+        >>> nearest_neighbour_accuracy([[0, 1, 5], [1, 0, 4], [5, 4, 0]], ["a", "a", "b"])
+        0.666...
     """
     matrix, labels = checked_distances(distances), np.asarray(labels)
     if labels.shape != (len(matrix),) or len(matrix) < 2:

@@ -23,9 +23,19 @@ LOG_PRECISION_RANGE = 16.0
 
 
 def tsne(distances: ArrayLike, seed: int = 0, perplexity: float = 30) -> np.ndarray:
-    """Points in the plane, `(stimulus, 2)`, that keep each stimulus near its neighbours.
+    """Embed stimuli in the plane by t-SNE, which keeps each near its neighbours.
 
-    The perplexity is at most a third of the number of stimuli.
+    Args:
+        distances: Of shape (stimulus, stimulus).
+        seed: For the noise in the starting points.
+        perplexity: Roughly the number of neighbours. It is cut to a third of the stimuli.
+
+    Returns:
+        Points of shape (stimulus, 2).
+
+    Examples:
+        >>> tsne(abs(np.arange(20)[:, None] - np.arange(20))).shape
+        (20, 2)
     """
     if not perplexity >= 1:
         raise InputError(f"The perplexity must be at least 1, not {perplexity:g}.")

@@ -20,6 +20,9 @@ def feature_distances(features: Any, distance: str | Callable = "euclidean") -> 
         distance: `"euclidean"`; `"cosine"` or `"correlation"`, which are 1 less that similarity,
             and put a row with no direction at 1/2 from the others; or a function of two rows.
 
+    Returns:
+        Distances of shape (stimulus, stimulus).
+
     Examples:
         >>> feature_distances([[0, 0], [3, 4]])
         array([[0., 5.],

@@ -9,7 +9,15 @@ from .trains import neuron_blocks
 
 
 def state_distances(traces: Traces, windows: int = 4) -> np.ndarray:
-    """The Euclidean distance between the `population_states` of every two trials."""
+    """The Euclidean distance between the `population_states` of every two trials.
+
+    Args:
+        traces: A trial for each stimulus.
+        windows: The number of equal parts of a trial in which spikes are counted.
+
+    Returns:
+        Distances of shape (trial, trial).
+    """
     check_stimulus_count(traces.n_trials)
     products = np.zeros((traces.n_trials, traces.n_trials))
     for part in neuron_blocks(traces):

@@ -22,7 +22,19 @@ def states_from_counts(counts: ArrayLike, duration_ms: ArrayLike) -> np.ndarray:
 
 
 def population_states(traces: Traces, windows: int = 4) -> np.ndarray:
-    """The state of each neuron in each of a trial's equal windows: `(trial, window · neuron)`."""
+    """A vector for each trial: `sqrt(count / duration_ms)` of each neuron in each window.
+
+    Args:
+        traces: The spikes.
+        windows: The number of equal parts of a trial in which spikes are counted.
+
+    Returns:
+        States of shape (trial, window × neuron).
+
+    Examples:
+        >>> population_states(Traces.from_raster(np.ones((5, 100, 3))), windows=2).shape
+        (5, 6)
+    """
     n_bytes = 8 * traces.n_trials * windows * traces.n_neurons
     check_limit("bytes of population states", n_bytes, MAX_ARRAY_BYTES)
     return states_from_counts(window_counts(traces, windows).toarray(), traces.duration_ms)

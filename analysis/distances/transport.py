@@ -22,8 +22,16 @@ def transport_distances(
 ) -> np.ndarray:
     """The least cost of moving one trial's spikes between neurons so as to give another's.
 
-    A trial is a distribution over neurons, by their share of its spikes; a silent trial is
-    uniform. `cost` is a matrix of distances between neurons, by default `tuning_distances`.
+    A trial is a distribution over neurons, by their share of its spikes. A silent trial is uniform.
+
+    Args:
+        traces: A trial for each stimulus.
+        cost: Distances of shape (neuron, neuron). By default `sqrt(2 − 2r)`, where r is the
+            correlation of two neurons' states over the trials.
+        track: Shows progress.
+
+    Returns:
+        Distances of shape (trial, trial).
     """
     from ot.lp.emd_wrap import emd_c  # Importing POT takes seconds.
 

@@ -13,10 +13,23 @@ TRIALS_PER_TASK = 128
 
 
 def van_rossum_distances(traces: Traces, tau_ms: float | None = None) -> np.ndarray:
-    """Between every two trials: the root of the sum over neurons of the squared distances.
+    """The van Rossum distance between every two trials, Euclidean over neurons.
 
     The inner product of two trains is the sum of `exp(−|Δt| / tau_ms)` over their pairs of spikes,
-    so a lone spike is at distance 1 from silence. `tau_ms` is a tenth of the window unless given.
+    so a lone spike is at distance 1 from silence.
+
+    Args:
+        traces: A trial for each stimulus.
+        tau_ms: The time scale. By default a tenth of the window.
+
+    Returns:
+        Distances of shape (trial, trial).
+
+    Examples:
+        >>> spike_and_silence = Traces.from_raster([[[1], [0]], [[0], [0]]])
+        >>> van_rossum_distances(spike_and_silence).round(2)
+        array([[0., 1.],
+               [1., 0.]])
     """
     check_stimulus_count(traces.n_trials)
     order = np.argsort(2.0 * traces.neuron + traces.time_ms / traces.duration_ms)

@@ -10,10 +10,22 @@ from .trains import Trains, summed_over_neurons, time_scale_ms
 
 
 def victor_purpura_distances(traces: Traces, tau_ms: float | None = None) -> np.ndarray:
-    """Between every two trials, summed over neurons.
+    """The Victor-Purpura distance between every two trials, summed over neurons.
 
-    Adding or deleting a spike costs 1, and so does moving one by `tau_ms`, which is a tenth of the
-    window unless given.
+    Adding or deleting a spike costs 1, and so does moving one by `tau_ms`.
+
+    Args:
+        traces: A trial for each stimulus.
+        tau_ms: The time scale. By default a tenth of the window.
+
+    Returns:
+        Distances of shape (trial, trial).
+
+    Examples:
+        >>> early_and_late = Traces.from_raster([[[1], [0]], [[0], [1]]], dt_ms=4)
+        >>> victor_purpura_distances(early_and_late, tau_ms=8)
+        array([[0. , 0.5],
+               [0.5, 0. ]])
     """
     return summed_over_neurons(_add_rows, traces, 1 / time_scale_ms(traces, tau_ms))
 

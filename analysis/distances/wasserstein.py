@@ -12,6 +12,18 @@ def wasserstein_distances(traces: Traces) -> np.ndarray:
     """The earth mover's distance in ms between every two trials, averaged over neurons.
 
     A train of n spikes has mass 1/n on each, and a silent train is uniform over the window.
+
+    Args:
+        traces: A trial for each stimulus.
+
+    Returns:
+        Distances of shape (trial, trial).
+
+    Examples:
+        >>> early_and_late = Traces.from_raster([[[1], [0]], [[0], [1]]], dt_ms=4)
+        >>> wasserstein_distances(early_and_late)
+        array([[0., 4.],
+               [4., 0.]])
     """
     total = summed_over_neurons(_add_rows, traces, traces.duration_ms)
     total /= traces.n_neurons

@@ -30,9 +30,9 @@ class Layers:
 
     Attributes:
         l1: The encoding layer, which receives the input.
-        l2: The neurons on the way from L1 to L3.
+        l2: The neurons on the shortest paths from L1 to L3.
         l3: The bottleneck: the neurons of highest betweenness centrality.
-        l4: The neurons on the way from L3 to L5.
+        l4: The neurons on the shortest paths from L3 to L5.
         l5: The decoding layer, which feeds the readout.
         centrality: Each neuron's betweenness in the graph of strong synapses.
         synapses: The strengths of that graph, `[post, pre]`.

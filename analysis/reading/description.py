@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lava_rsnn.foundation.errors import InputError, option
+from lava_rsnn.foundation.reprs import short_repr
 
 from ..traces.measurements import Measurements
 from ..traces.traces import Traces
@@ -55,9 +56,23 @@ class Description:
     unit_columns: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
+    __repr__ = short_repr
+
 
 def describe(source: Any, **options: Any) -> Description:
-    """Describe spikes, features, distances or a network, with the options of `ReadOptions`."""
+    """How a source is understood, as `lava-rsnn info` prints it.
+
+    Args:
+        source: Spikes, features, distances or a network: a path, or an object in memory.
+        **options: The fields of `ReadOptions`.
+
+    Returns:
+        Its size and rate, the columns that options can name, and what was assumed.
+
+    Examples:
+        >>> describe([[10, 20], [30]], duration_ms=100).rate_hz
+        15.0
+    """
     format = "network" if hasattr(source, "wiring") and not isinstance(source, Traces) else None
     if is_path(source):
         with naming(source):

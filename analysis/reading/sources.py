@@ -33,8 +33,9 @@ def read_traces(source: Any, **options: Any) -> Traces:
     Returns:
         The spikes. Their `notes` say what was assumed or left out.
 
-    >>> read_traces([[10, 20], [30]], duration_ms=100)
-    Traces(2 trials, 1 neurons, 100 ms, 3 spikes)
+    Examples:
+        >>> read_traces([[10, 20], [30]], duration_ms=100)
+        Traces(2 trials, 1 neurons, 100 ms, 3 spikes)
     """
     (content,) = read_sources([source], ReadOptions(**options))
     if not isinstance(content, Traces):

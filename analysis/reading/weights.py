@@ -30,6 +30,10 @@ def read_wiring(source: Any, **options: Any) -> Wiring:
 
     Returns:
         The wiring. Where the source holds spikes too, its `live` says which neurons ever fire.
+
+    Examples:
+        >>> read_wiring(np.ones((4, 4)), input_weights=np.ones((4, 2)))
+        Wiring(4 neurons, 16 synapses)
     """
     if options.get("weights") is not None:
         raise InputError(f"{option('weights')} does not apply to what holds weights itself.")

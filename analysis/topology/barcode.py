@@ -22,13 +22,18 @@ class Barcode:
     birth_edges: np.ndarray | None = None
     death_edges: np.ndarray | None = None
 
+    def __repr__(self) -> str:
+        return f"Barcode({len(self.births)} bars, total length {self.total_length:.3g})"
+
     def __len__(self) -> int:
         return len(self.births)
 
     @property
     def lengths(self) -> np.ndarray:
+        """The death less the birth of each bar."""
         return self.deaths - self.births
 
     @property
     def total_length(self) -> float:
+        """Their sum. RTD is its mean over both directions."""
         return float(self.lengths.sum())

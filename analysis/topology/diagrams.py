@@ -16,9 +16,19 @@ MAX_SIMPLICES = 2e8  # Of the top dimension: ripser lists them, at up to 32 byte
 def persistence_diagrams(
     distances: ArrayLike | Filtration, max_dimension: int = 1
 ) -> list[np.ndarray]:
-    """The Vietoris-Rips diagram of each dimension from 0, as rows of birth and death.
+    """The Vietoris-Rips persistence diagrams of one representation.
 
-    One cluster never dies, so dimension 0 has a death at infinity.
+    Args:
+        distances: Of shape (stimulus, stimulus), or their `Filtration`.
+        max_dimension: 0 for clusters, 1 for loops as well, and so on.
+
+    Returns:
+        For each dimension from 0, births and deaths of shape (bar, 2). One cluster never dies.
+
+    Examples:
+        >>> square = [[0, 1, 2, 1], [1, 0, 1, 2], [2, 1, 0, 1], [1, 2, 1, 0]]
+        >>> persistence_diagrams(square)[1]
+        array([[1., 2.]])
     """
     if not isinstance(distances, Filtration):
         distances = Filtration(distances, scaled=False)

@@ -27,6 +27,20 @@ def cross_barcode(w: Distances, v: Distances, dimension: int = 1) -> Barcode:
 
     Its bars are the scales at which `v` joins stimuli that `w` keeps apart. Matrices are used as
     they are; a `Filtration` keeps its scale. Above dimension 1 the work is ripser's, and is slow.
+
+    Args:
+        w: `(stimulus, stimulus)` distances, or their `Filtration`.
+        v: Likewise, with the stimuli in the same order.
+        dimension: Of the homology, from 1.
+
+    Returns:
+        The bars, each with the stimuli that begin and end it.
+
+    Examples:
+        >>> w, v = [[0, 4, 4], [4, 0, 4], [4, 4, 0]], [[0, 1, 4], [1, 0, 4], [4, 4, 0]]
+        >>> bars = cross_barcode(w, v)
+        >>> bars.births, bars.deaths
+        (array([1.]), array([4.]))
     """
     if dimension < 1:
         raise InputError(f"A cross-barcode has dimension 1 or more, not {dimension}.")
@@ -37,7 +51,20 @@ def cross_barcode(w: Distances, v: Distances, dimension: int = 1) -> Barcode:
 
 
 def rtd_barcodes(w: Distances, v: Distances) -> tuple[Barcode, Barcode]:
-    """The cross-barcodes of `w` against `v` and of `v` against `w`, scaled as for `rtd`."""
+    """The two cross-barcodes behind `rtd`, scaled as it scales them.
+
+    Args:
+        w: `(stimulus, stimulus)` distances, or their `Filtration`.
+        v: Likewise, with the stimuli in the same order.
+
+    Returns:
+        What `v` joins and `w` keeps apart, and then the reverse.
+
+    Examples:
+        >>> w, v = [[0, 4, 4], [4, 0, 4], [4, 4, 0]], [[0, 1, 4], [1, 0, 4], [4, 4, 0]]
+        >>> rtd_barcodes(w, v)
+        (Barcode(1 bars, total length 0.75), Barcode(0 bars, total length 0))
+    """
     forward, backward = both_directions(*prepared(w, v))
     return forward.barcode(), backward.barcode()
 
@@ -51,6 +78,9 @@ def rtd(w: Distances, v: Distances) -> float:
     Args:
         w: `(stimulus, stimulus)` distances, or their `Filtration`.
         v: Likewise, with the stimuli in the same order.
+
+    Returns:
+        A value of 0 or more: 0 where both have the same clusters and loops at every scale.
 
     Examples:
         Both have two pairs of stimuli, but they pair them differently:
@@ -69,6 +99,13 @@ def rtd_lite(w: Distances, v: Distances) -> float:
 
     It is the length of the minimum spanning tree of `w` less that of `min(w, v)`, scaled and
     averaged over both directions like `rtd`.
+
+    Args:
+        w: `(stimulus, stimulus)` distances, or their `Filtration`.
+        v: Likewise, with the stimuli in the same order.
+
+    Returns:
+        A value of 0 or more.
     """
     w, v = prepared(w, v)
     return (spanning_length(w) + spanning_length(v)) / 2 - spanning_length(w, v)
@@ -83,6 +120,9 @@ def symmetric_rtd(w: Distances, v: Distances) -> float:
     Args:
         w: `(stimulus, stimulus)` distances, or their `Filtration`.
         v: Likewise, with the stimuli in the same order.
+
+    Returns:
+        A value of 0 or more.
     """
     larger, smaller = (each.scaled_matrix() for each in prepared(w, v))
     for first, second in zip(larger, smaller, strict=True):  # By rows, to spare two more matrices.
@@ -104,6 +144,9 @@ def batched_rtd(
         batches: The number of subsamples.
         size: The number of stimuli in each. Values compare only at equal sizes.
         seed: Chooses the subsamples, which are the same for all matrices of one size.
+
+    Returns:
+        The mean over the batches.
     """
     if batches < 1 or size < 2:
         raise InputError(

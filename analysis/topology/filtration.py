@@ -60,6 +60,9 @@ class Filtration:
         self.skeleton = room[: collect_skeleton(short, long, room)].copy()
         self.skeleton.sort()
 
+    def __repr__(self) -> str:
+        return f"Filtration({len(self)} stimuli, scale {self.scale:.3g})"
+
     def __len__(self) -> int:
         return len(self.matrix)
 

@@ -6,6 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lava_rsnn.foundation.reprs import short_repr
+
 from .traces import check_per_trial, per_trial_of
 
 
@@ -28,6 +30,8 @@ class Measurements:
     stimulus_ids: np.ndarray | None = None
     blocks: np.ndarray | None = None
     notes: tuple[str, ...] = ()
+
+    __repr__ = short_repr
 
     def __post_init__(self) -> None:
         check_per_trial(self)

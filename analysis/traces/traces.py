@@ -82,9 +82,22 @@ class Traces:
         stimulus_ids: Any = None,
         wiring: Wiring | None = None,
     ) -> "Traces":
-        """From one entry per spike, in any order. Trials and neurons are numbered from 0.
+        """From one entry for each spike, in any order.
 
-        Times that carry a unit, as Neo's do, are converted.
+        Args:
+            trial: Each spike's trial, numbered from 0.
+            neuron: Each spike's neuron, numbered from 0.
+            time_ms: Each spike's time since its trial began. A unit, as Neo's have, is converted.
+            n_trials: Silent ones included.
+            n_neurons: Silent ones included.
+            duration_ms: How long every trial was observed.
+            labels: The class of each trial.
+            stimulus_ids: The stimulus of each trial.
+            wiring: The graph of the network.
+
+        Examples:
+            >>> Traces.from_events([0, 1], [2, 0], [3.5, 7], n_trials=2, n_neurons=3, duration_ms=9)
+            Traces(2 trials, 3 neurons, 9 ms, 2 spikes)
         """
         _check_shape(n_trials, n_neurons, duration_ms)
         trial, neuron = _indices("trial", trial, n_trials), _indices("neuron", neuron, n_neurons)
@@ -111,7 +124,19 @@ class Traces:
         stimulus_ids: Any = None,
         wiring: Wiring | None = None,
     ) -> "Traces":
-        """From an array or tensor of spike counts, `(trial, step, neuron)`; step k is at k·dt."""
+        """From spike counts on a grid of steps.
+
+        Args:
+            raster: An array or tensor of shape (trial, step, neuron).
+            dt_ms: The length of a step. The spikes of step k are at k·dt.
+            labels: The class of each trial.
+            stimulus_ids: The stimulus of each trial.
+            wiring: The graph of the network.
+
+        Examples:
+            >>> Traces.from_raster(np.ones((2, 5, 3)), dt_ms=4, labels=["cat", "dog"])
+            Traces(2 trials, 3 neurons, 20 ms, 30 spikes)
+        """
         counts = as_array(raster)
         trial, step, neuron = raster_events(counts)
         n_trials, n_steps, n_neurons = counts.shape
@@ -130,10 +155,12 @@ class Traces:
 
     @property
     def n_trials(self) -> int:
+        """Silent trials included."""
         return len(self.offsets) - 1
 
     @property
     def n_spikes(self) -> int:
+        """Over all trials and neurons."""
         return len(self.time_ms)
 
     @property
@@ -156,6 +183,10 @@ class Traces:
         """These trials and neurons (indices or masks), renumbered in the order given.
 
         The wiring describes the whole network, so a choice of neurons has none.
+
+        Examples:
+            >>> Traces.from_raster(np.ones((4, 5, 3))).select([0, 2], neurons=[1])
+            Traces(2 trials, 1 neurons, 5 ms, 10 spikes)
         """
         chosen = self if trials is None else self._select_trials(trials)
         return chosen if neurons is None else chosen._select_neurons(neurons)
@@ -165,9 +196,10 @@ class Traces:
 
         A span that ends with the window also takes a spike at that very time.
 
-        >>> traces = Traces.from_raster([[[1], [0], [1], [1]]], dt_ms=10)
-        >>> traces.crop(15, 30).time_ms
-        array([5.])
+        Examples:
+            >>> traces = Traces.from_raster([[[1], [0], [1], [1]]], dt_ms=10)
+            >>> traces.crop(15, 30).time_ms
+            array([5.])
         """
         end_ms = tidy(self.duration_ms)
         if not 0 <= start_ms < stop_ms or tidy(stop_ms) > end_ms:

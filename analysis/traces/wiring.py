@@ -66,7 +66,7 @@ class Wiring:
         if encoding is not None and np.ndim(input_weights) == 2:
             sizes = abs(self.weights)
             typical = sizes.sum(axis=1) / np.maximum((sizes > 0).sum(axis=1), 1)
-            # A neuron that hears nothing but the input is tied to it as strongly as any.
+            # A neuron that receives nothing but the input is tied to it as strongly as any.
             relative = encoding / np.where(typical > 0, typical, np.inf)
             encoding = np.where((typical == 0) & (encoding > 0), relative.max() or 1, relative)
         decoding = _summed_sizes(readout_weights, self.n_neurons, neuron_axis=1)

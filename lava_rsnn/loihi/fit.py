@@ -18,6 +18,7 @@ from lava_rsnn.analysis import (
 from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.foundation.errors import InputError, SilentError
 from lava_rsnn.foundation.progress import Track, untracked
+from lava_rsnn.foundation.reprs import short_repr
 from lava_rsnn.models.fitting import Fit, fit_readout
 from lava_rsnn.network.network import Network
 from lava_rsnn.network.portable import portable, with_data
@@ -44,6 +45,8 @@ class Accuracies:
     fixed_point: float
     refitted: float
     n_test: int
+
+    __repr__ = short_repr
 
 
 @dataclass(frozen=True)
@@ -86,9 +89,15 @@ class LoihiFit:
     check: LavaCheck | None
     changes: list[str]
 
+    def __repr__(self) -> str:
+        return (
+            f"LoihiFit({self.model} on {self.dataset}: {self.accuracy.floating_point:.1%} in "
+            f"floating point, {self.accuracy.refitted:.1%} exported, about {self.cores} cores)"
+        )
+
     @property
     def cores(self) -> int:
-        """An estimate."""
+        """An estimate of the chip's cores that the network needs."""
         return sum(each.cores for each in self.classes)
 
 
@@ -115,6 +124,13 @@ def export_loihi(
 
     Returns:
         The exported network, and the figures of its report.
+
+    Examples:
+        >>> from lava_rsnn import Recipe, load_dataset, train
+        >>> digits = load_dataset("digits")
+        >>> network = train("frozen", digits, Recipe().changed({"network.neurons": 20})).network
+        >>> export_loihi(network, digits, classes=2, check=0)
+        LoihiFit(frozen on digits: ...% in floating point, ...% exported, about 2 cores)
     """
     circuit, changes = portable(network.circuit, TARGET, approximate)
     if check < chip:

@@ -91,6 +91,12 @@ class FixedPointCircuit:
     delays: np.ndarray
     dt_ms: float
 
+    def __repr__(self) -> str:
+        return (
+            f"FixedPointCircuit({self.n_inputs} inputs, {self.n_neurons} neurons in "
+            f"{len(self.vth)} classes, {self.weights.nnz} synapses)"
+        )
+
     @property
     def n_neurons(self) -> int:
         return len(self.neuron_class)

@@ -129,13 +129,23 @@ def quantise(
         network: A trained network.
         classes: The most classes to group the neurons' decays into.
         approximate: Replace winner-take-all and refractory periods by inhibition, not refuse them.
+
+    Returns:
+        The network in fixed point.
     """
     fixed, _ = quantise_circuit(portable(network.circuit, TARGET, approximate)[0], classes)
     return LoihiNetwork(fixed, network.decoder, network.readout, network.input_dt_ms)
 
 
 def read_loihi_network(path: str | os.PathLike[str]) -> LoihiNetwork:
-    """Open the `loihi.h5` of an export, in this or any earlier format."""
+    """Open the `loihi.h5` of an export, in this or any earlier format.
+
+    Args:
+        path: A file from `write_fit`, `LoihiNetwork.save` or `lava-rsnn export`.
+
+    Returns:
+        The network in fixed point.
+    """
     arrays, attributes = read_arrays(path, KIND, FORMAT_VERSION)
     stored = arrays | attributes
     try:

@@ -8,13 +8,14 @@ and η₋. Lava counts a spike one step before it arrives, which the tags make u
 a spike that has not arrived yet from potentiating.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.reprs import short_repr
 from lava_rsnn.processes import STDP
 
 from .network import require_lava
@@ -40,10 +41,12 @@ class OnChipSTDP:
         eta_minus: Likewise for depression.
     """
 
-    process: Any
+    process: Any = field(repr=False)
     weight_unit: float
     eta_plus: np.ndarray
     eta_minus: np.ndarray
+
+    __repr__ = short_repr
 
     @property
     def weights(self) -> np.ndarray:
@@ -75,6 +78,9 @@ def on_chip_stdp(
         w_max: Shared by all synapses.
         dt_ms: The length of a step.
         seed: For the random rounding of the traces.
+
+    Returns:
+        The synapses: connect their `process`, and read their `weights`.
     """
     weights = np.asarray(weights, np.float64)
     if not dt_ms > 0:

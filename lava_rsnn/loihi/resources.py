@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lava_rsnn.foundation.reprs import short_repr
 from lava_rsnn.processes import Spikes
 
 from .fixed_point import DECAY_UNITY, FixedPointCircuit
@@ -31,6 +32,8 @@ class NeuronClass:
     tau_synapse_ms: float
     tau_membrane_ms: float
     cores: int
+
+    __repr__ = short_repr
 
 
 def neuron_classes(circuit: FixedPointCircuit) -> list[NeuronClass]:

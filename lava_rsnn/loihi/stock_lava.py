@@ -50,6 +50,12 @@ class StockProcesses:
     inputs: list[Sparse]
     recurrent: list[Sparse]
 
+    def __repr__(self) -> str:
+        return (
+            f"StockProcesses({len(self.populations)} populations, {len(self.inputs)} input and "
+            f"{len(self.recurrent)} recurrent projections)"
+        )
+
     @classmethod
     def of(cls, circuit: FixedPointCircuit) -> "StockProcesses":
         populations = [_population(circuit, k) for k in range(len(circuit.vth))]

@@ -1,7 +1,7 @@
 """Where the populations of a NIR graph lie in one circuit, and how late each one runs.
 
 In a graph, a spike reaches the next layer in its own step. In a circuit it always takes one step.
-Each layer after the first therefore runs one step later than the latest that it hears,
+Each layer after the first therefore runs one step later than the latest that feeds it,
 and a connection that skips layers is delayed to arrive in step.
 """
 

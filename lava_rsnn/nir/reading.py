@@ -34,6 +34,16 @@ def read_nir(
         dt_ms: The step that it was trained with, if the graph does not show it.
         framework: `"snntorch"`, `"norse"`, `"sinabs"` or `"rockpool"`, or `"nir"` for forward Euler
             steps of NIR's own equations. By default, it is recognised from the parameters.
+
+    Returns:
+        A network that can be run, saved, read as five layers and exported to Loihi.
+
+    Examples:
+        >>> import nir
+        >>> ones = np.ones(3)
+        >>> neurons = nir.LIF(tau=0.01 * ones, r=5 * ones, v_leak=0 * ones, v_threshold=ones)
+        >>> read_nir(nir.NIRGraph.from_list(nir.Linear(np.ones((3, 2))), neurons), dt_ms=1)
+        Network(nir: 2 inputs, 3 neurons, 3 classes, steps of 1 ms)
     """
     graph = FlatGraph.of(source)
     layout, given_s = Layout.of(graph), None if dt_ms is None else checked_step_s(dt_ms)
@@ -51,7 +61,14 @@ def read_nir(
 
 
 def nir_populations(source: Any) -> dict[str, Population]:
-    """Where `read_nir` puts each spiking node: its `neurons`, and their `lag_steps`."""
+    """Where `read_nir` puts each spiking node of a graph.
+
+    Args:
+        source: A `nir.NIRGraph`, or the path of one.
+
+    Returns:
+        For each node by name, its range of `neurons`, and the `lag_steps` that they fire late by.
+    """
     return Layout.of(FlatGraph.of(source)).populations
 
 
@@ -103,7 +120,7 @@ def _synapses(
     for clash in np.flatnonzero(delays != delays[first][pair])[:1]:
         name = next(n for n, place in layout.populations.items() if rows[clash] in place.neurons)
         raise InputError(
-            f"A neuron of '{name}' hears one source with several delays, and a network has one "
+            f"A neuron of '{name}' takes one source at several delays, and a network has one "
             "synapse for each pair."
         )
     return sparse.csc_array((np.concatenate(values), (rows, columns)), shape), delays[first]

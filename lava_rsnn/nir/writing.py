@@ -55,6 +55,16 @@ def to_nir(
             takes a delayed copy of the input for each delay, as `nir_input` makes them.
         approximate: Replace winner-take-all and refractory periods by inhibition, not refuse them.
             This needs no data, so it leaves the readout as it is; `write_nir` refits it.
+
+    Returns:
+        The graph, which `nir.write` saves.
+
+    Examples:
+        >>> from lava_rsnn import Recipe, load_dataset, train
+        >>> digits = load_dataset("digits")
+        >>> network = train("frozen", digits, Recipe().changed({"network.neurons": 20})).network
+        >>> to_nir(network).nodes["input"].input_type
+        {'input': array([64])}
     """
     circuit, changes = portable(network.circuit, "NIR", approximate)
     if changes:
@@ -207,7 +217,7 @@ def _links(
     dt_s: float,
     bias: Any = 0,
 ) -> list[tuple[str, str]]:
-    """Add a way from `source` to `target` for each delay, and return the edges."""
+    """Add a path from `source` to `target` for each delay, and return the edges."""
     edges = []
     for steps, matrix in weights.items():
         start, link = source, f"{name}_{steps}" if steps else name

@@ -27,6 +27,13 @@ def write_comparison(
 
     Returns:
         The path of `report.html`.
+
+    Examples:
+        >>> import numpy as np
+        >>> from lava_rsnn.analysis import compare
+        >>> features = np.random.default_rng(0).normal(size=(2, 20, 5))
+        >>> write_comparison(compare(list(features)), "comparison").name
+        'report.html'
     """
     # Matplotlib and pandas load here, so that the command can refuse a folder at once.
     from . import comparison_tables

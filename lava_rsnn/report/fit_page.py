@@ -21,7 +21,16 @@ FORMAT_VERSION = 1
 
 
 def write_fit(fit: LoihiFit, folder: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
-    """Write the report, its JSON, the network and both traces. Return the report's path."""
+    """Write `fit.html`, `fit.json`, `loihi.h5`, `floating_point.h5` and `fixed_point.h5`.
+
+    Args:
+        fit: From `export_loihi`.
+        folder: Where to write. If any of the files exists there, nothing is written.
+        overwrite: Replace them instead.
+
+    Returns:
+        The path of `fit.html`.
+    """
     rasters = dict(zip(("floating point", "fixed point"), fit.traces, strict=True))
     page = render_page(
         "fit.html", fit=fit, answer=answer(fit), tables=tables(fit), rasters=raster_figure(rasters)

@@ -111,8 +111,8 @@ def persistence_figure(diagrams: Mapping[str, Sequence[np.ndarray]]) -> Figure |
 def barcode_figure(pairs: Mapping[tuple[str, str], tuple[Barcode, Barcode]]) -> Figure | None:
     """Each pair's `rtd_barcodes`, with a row for each direction where there are several pairs."""
     barcodes = {
-        f"joined in {names[1 - way]}\napart in {names[way]}": both[way]
-        for way in (0, 1)
+        f"joined in {names[1 - side]}\napart in {names[side]}": both[side]
+        for side in (0, 1)
         for names, both in pairs.items()
     }
     return _figure_of(barcodes, plot.barcode, max(len(pairs), 2), 1.9, "x")

@@ -23,7 +23,7 @@ _WEIGHTED = (nir.Linear, nir.Affine)
 
 
 class Chain(NamedTuple):
-    """A way along links, with the product of their weights and the sum of their delays."""
+    """A path along links, with the product of their weights and the sum of their delays."""
 
     source: str
     target: str

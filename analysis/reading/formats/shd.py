@@ -23,9 +23,19 @@ def read_shd(
     duration_ms: float,
     n_neurons: int = 700,
 ) -> Traces:
-    """Trials `start` to `stop` of a dataset, without the spikes that come after `duration_ms`.
+    """A range of trials from a file in the layout of the Spiking Heidelberg Digits.
 
     Only those trials are read, so a dataset of any size can be taken a range at a time.
+
+    Args:
+        path: The HDF5 file.
+        start: The first trial.
+        stop: The trial after the last. By default the end of the file.
+        duration_ms: The window. Later spikes are dropped.
+        n_neurons: The number of channels.
+
+    Returns:
+        The spikes, with their labels.
     """
     with naming(path), h5py.File(path, "r") as file:
         rows = range(len(file["spikes/times"]))[start:stop]

@@ -32,6 +32,10 @@ def supervised(process: AbstractProcess, run_cfg: RunConfig) -> Iterator[None]:
 
     An error in an actor is raised in the caller, and the network is stopped however the block
     ends. A network that holds one of this package's processes is supervised even without this.
+
+    Args:
+        process: Any process of the network.
+        run_cfg: Such as `Loihi2SimCfg()`.
     """
     executable = process.compile(run_cfg)
     runtime = process.runtime = SupervisedRuntime(executable, ActorType.MultiProcessing)

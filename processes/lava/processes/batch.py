@@ -26,6 +26,14 @@ class BatchNetwork(Process):
 
     So `RunSteps(1)` does what `simulate` does, or `learn` if anything is plastic, and `RunSteps(3)`
     trains for three epochs. `select_tag="cuda"` in the run configuration moves the work to a GPU.
+
+    Args:
+        circuit: The network.
+        stimuli: Its input.
+        plasticity: Which of its synapses learn. By default, none.
+        homeostasis: How its thresholds move after each stimulus.
+        name: As for any Lava process.
+        log_config: As for any Lava process.
     """
 
     def __init__(
