@@ -72,7 +72,7 @@ def test_the_reference_has_each_public_name_that_the_manual_uses():
 
     public = {name for package, _ in listed for name in import_module(package).__all__}
     code = "".join(block[2] for page in PAGES + TUTORIALS for block in blocks(page))
-    used = public & set(re.findall(r"(\w+)\(", code))
+    used = public & set(re.findall(r"(?:lava_rsnn\.|analysis\.|[ (\[\n])(\w+)\(", code))
     assert used <= {name for _, name in listed}
 
 

@@ -120,7 +120,7 @@ def _synapses(
     for clash in np.flatnonzero(delays != delays[first][pair])[:1]:
         name = next(n for n, place in layout.populations.items() if rows[clash] in place.neurons)
         raise InputError(
-            f"A neuron of '{name}' takes one source at several delays, and a network has one "
+            f"A neuron of '{name}' receives one source with several delays, and a network has one "
             "synapse for each pair."
         )
     return sparse.csc_array((np.concatenate(values), (rows, columns)), shape), delays[first]
