@@ -14,6 +14,7 @@ from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
 from lava_rsnn.foundation.compiling import kernel
+from lava_rsnn.foundation.reprs import short_repr
 
 from .checks import MAX_STEPS, check_step, one_each, require
 from .engines.vectors import aligned
@@ -37,6 +38,8 @@ class Neurons:
     refractory_ms: np.ndarray
     bias: np.ndarray
     background: np.ndarray
+
+    __repr__ = short_repr
 
     @classmethod
     def create(

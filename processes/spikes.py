@@ -76,7 +76,12 @@ class Spikes:
 
     @classmethod
     def from_raster(cls, raster: ArrayLike, dt_ms: float | None = None) -> "Spikes":
-        """From spike counts of shape (trial, step, channel)."""
+        """From spike counts of shape (trial, step, channel).
+
+        Examples:
+            >>> Spikes.from_raster(np.ones((2, 5, 3)), dt_ms=4)
+            Spikes(2 trials, 3 channels, up to 5 steps of 4 ms, 30 spikes)
+        """
         counts = np.asarray(raster)
         if counts.ndim != 3:
             raise ValueError(f"A raster is (trial, step, channel), not of shape {counts.shape}.")

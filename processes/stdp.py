@@ -16,6 +16,8 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
+from lava_rsnn.foundation.reprs import short_repr
+
 from .checks import check_step, one_each, require
 from .lif import NEVER
 
@@ -36,6 +38,8 @@ class STDP:
     w_min: np.ndarray
     w_max: np.ndarray
     pairing: Pairing
+
+    __repr__ = short_repr
 
     @classmethod
     def create(

@@ -52,6 +52,9 @@ def compare(
         track: Shows progress.
         **settings: The fields of `CompareOptions` and of `ReadOptions`.
 
+    Returns:
+        The `answer` in words, and the RTD, chance level and tests of all `pairs` and `groups`.
+
     Examples:
         >>> rng = np.random.default_rng(0)
         >>> stimuli = rng.normal(size=(60, 3))

@@ -11,6 +11,7 @@ from scipy.special import chdtrc
 
 from lava_rsnn.foundation.errors import SilentError
 from lava_rsnn.foundation.progress import Track, untracked
+from lava_rsnn.foundation.reprs import short_repr, summary
 from lava_rsnn.foundation.threads import thread_map
 
 from ..statistics.matching import matched
@@ -71,6 +72,8 @@ class Activity:
     rate_hz: tuple[float, float]
     test: GroupTest
 
+    __repr__ = short_repr
+
 
 @dataclass(frozen=True)
 class GroupDivergence(Divergence):
@@ -91,6 +94,10 @@ class GroupDivergence(Divergence):
     code_chance: float | None = None
     activity: Activity | None = None
     blind: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        shown = "names", "layer", "distance", "rtd", "conclusion"
+        return summary(self, ((name, getattr(self, name)) for name in shown))
 
     @property
     def conclusion(self) -> Conclusion:

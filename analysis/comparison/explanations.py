@@ -9,6 +9,7 @@ import numpy as np
 
 from lava_rsnn.foundation.errors import SilentError
 from lava_rsnn.foundation.progress import Track
+from lava_rsnn.foundation.reprs import short_repr
 
 from ..layers.five_layers import LAYER_NAMES
 from ..statistics.stimuli import rtd_matrix
@@ -42,6 +43,8 @@ class Bar:
     birth: float
     death: float
 
+    __repr__ = short_repr
+
     @property
     def length(self) -> float:
         return self.death - self.birth
@@ -60,6 +63,8 @@ class ClassShare:
     labels: tuple[str, str]
     share: float
     stimulus_share: float
+
+    __repr__ = short_repr
 
 
 @dataclass(frozen=True, eq=False, repr=False)

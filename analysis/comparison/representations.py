@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import squareform
 
 from lava_rsnn.foundation.errors import InputError, SilentError, option
+from lava_rsnn.foundation.reprs import short_repr
 
 from ..distances.catalogue import DISTANCES, nearest_neighbour_accuracy
 from ..distances.features import feature_distances
@@ -40,6 +41,8 @@ class NoiseCeiling:
     rtd: float | None
     cka: float
     rsa: float
+
+    __repr__ = short_repr
 
 
 @dataclass(frozen=True, eq=False, repr=False)

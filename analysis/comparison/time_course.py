@@ -10,6 +10,7 @@ import numpy as np
 from lava_rsnn.foundation.errors import InputError, SilentError, option
 from lava_rsnn.foundation.limits import check_limit
 from lava_rsnn.foundation.progress import Track
+from lava_rsnn.foundation.reprs import short_repr
 
 from ..statistics.seeds import Estimate
 from ..statistics.stimuli import chance_levels
@@ -36,6 +37,8 @@ class WindowDivergence(Divergence):
     start_ms: float
     stop_ms: float
     ceiling: float | None
+
+    __repr__ = short_repr
 
 
 def time_course(

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.reprs import short_repr
 
 from .seeds import Estimate
 
@@ -20,6 +21,8 @@ class Ensemble:
 
     members: tuple[int, ...]
     accuracy: float
+
+    __repr__ = short_repr
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class EnsembleChoice:
     n_validation: int
     n_test: int
     gain: Estimate
+
+    __repr__ = short_repr
 
 
 def choose_ensemble(
@@ -64,6 +69,9 @@ def choose_ensemble(
         size: The number of members.
         seed: Draws the random choices when there are too many to try them all.
         seeds: Each model's seed, for a jackknife interval on the gain.
+
+    Returns:
+        Each choice, with its accuracy on the test stimuli.
     """
     scores, classes = np.asarray(scores, dtype=float), np.asarray(classes)
     validation = np.asarray(validation, dtype=bool)

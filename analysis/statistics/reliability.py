@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.distance import squareform
 
 from lava_rsnn.foundation.compiling import kernel
+from lava_rsnn.foundation.reprs import short_repr
 
 from .seeds import SIGNIFICANCE
 from .similarity import centred_ranks
@@ -17,6 +18,8 @@ class Reliability:
 
     correlation: float
     p_value: float
+
+    __repr__ = short_repr
 
     @property
     def sees(self) -> bool:

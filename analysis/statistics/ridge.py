@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
+from lava_rsnn.foundation.reprs import short_repr
+
 # For states scaled to a mean squared length of 1. Strongest first, so that it wins a tie.
 RIDGE_PENALTIES = (3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.001)
 
@@ -25,6 +27,8 @@ class Ridge:
     bias: np.ndarray
     penalty: float
     left_out_scores: np.ndarray | None
+
+    __repr__ = short_repr
 
 
 def ridge_fits(

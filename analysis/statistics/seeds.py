@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtr, stdtrit
 
 from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.reprs import short_repr
 
 SIGNIFICANCE = 0.05
 MAX_RELABELLINGS = 10_000
@@ -22,6 +23,8 @@ class Estimate:
     value: float
     low: float | None = None
     high: float | None = None
+
+    __repr__ = short_repr
 
     @classmethod
     def from_error(
@@ -67,6 +70,8 @@ class GroupTest:
     smallest_p: float
     p_adjusted: float
 
+    __repr__ = short_repr
+
     @property
     def differ(self) -> bool:
         """The groups differ by more than seeds do."""
@@ -79,7 +84,15 @@ class GroupTest:
 
 
 def mean_interval(values: ArrayLike, n_tests: int = 1) -> Estimate:
-    """The mean of one value per seed, with its t interval. Pass differences for a paired test."""
+    """The mean of one value per seed, with its t interval. Pass differences for a paired test.
+
+    Args:
+        values: One for each seed.
+        n_tests: Widens the interval to hold for this many at once.
+
+    Returns:
+        The mean as `value`, and the `low` and `high` ends of its 95% interval.
+    """
     values = np.asarray(values, dtype=float)
     if values.size < 2:
         return Estimate(float(values.mean()))
@@ -109,6 +122,9 @@ def group_test(
         seeds: Each network's seed. By default no two share one.
         between: The two groups to test, where there are more.
         seed: Draws the relabellings when there are too many to try them all.
+
+    Returns:
+        The RTD between and within the groups, and whether they `differ`.
 
     Examples:
         >>> places = np.array([0.0, 0.2, 0.1, 5.0, 5.3, 5.1])

@@ -34,7 +34,14 @@ def cka_matrix(distances: Sequence[ArrayLike], debiased: bool = True) -> NDArray
 
 
 def rsa_matrix(distances: Sequence[ArrayLike]) -> NDArray[np.float64]:
-    """Representational similarity: Spearman's correlation between every two distance matrices."""
+    """Representational similarity: Spearman's correlation between every two distance matrices.
+
+    Args:
+        distances: Square matrices over the same stimuli.
+
+    Returns:
+        A square matrix, with a row for each of the `distances`.
+    """
     return _cosines([centred_ranks(squareform(matrix, checks=False)) for matrix in distances])
 
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from lava_rsnn.foundation.errors import InputError, SilentError
 from lava_rsnn.foundation.progress import Track, untracked
+from lava_rsnn.foundation.reprs import short_repr
 from lava_rsnn.foundation.threads import thread_map
 
 from ..topology.divergence import Distances, rtd
@@ -34,6 +35,8 @@ class Chance:
     permutations: int
     p_adjusted: float
 
+    __repr__ = short_repr
+
     @property
     def related(self) -> bool:
         """The representations share more than chance. That does not make them the same."""
@@ -43,7 +46,16 @@ class Chance:
 def rtd_matrix(
     distances: Sequence[Distances], track: Track = untracked, description: str = "RTD"
 ) -> np.ndarray:
-    """RTD between every two of the distance matrices."""
+    """RTD between every two of the distance matrices.
+
+    Args:
+        distances: Square matrices over the same stimuli, or their `Filtration`s.
+        track: Shows progress.
+        description: What the progress is called.
+
+    Returns:
+        A square matrix, with a row for each of the `distances`.
+    """
     prepared = thread_map(_filtration, distances)
     lower = np.zeros((len(prepared), len(prepared)))
     for row in track(range(1, len(prepared)), description, len(prepared) - 1):
@@ -99,6 +111,9 @@ def chance_level(
         blocks: Each stimulus's block of the experiment, to shuffle only within blocks.
         consecutive: Whether the stimuli are windows of one recording, to be shifted instead.
 
+    Returns:
+        The mean RTD over the shuffles, and the p of the true matching.
+
     Examples:
         >>> points = np.random.default_rng(0).random(30)
         >>> w = abs(points[:, None] - points)
@@ -140,6 +155,15 @@ def rtd_interval(w: Distances, v: Distances, subsamples: int = 20, seed: int = 0
     RTD grows with the number of stimuli, so random halves give other values, but their *relative*
     spread carries over: halving doubles the relative variance, and drawing without replacement
     halves it again. Too few stimuli, or a half that is silent, leave the interval out.
+
+    Args:
+        w: A square matrix of distances between stimuli.
+        v: Another, over the same stimuli.
+        subsamples: The number of random halves.
+        seed: Draws them.
+
+    Returns:
+        The RTD as `value`, and the `low` and `high` ends of its 95% interval.
     """
     w, v = _filtration(w), _filtration(v)
     value = rtd(w, v)

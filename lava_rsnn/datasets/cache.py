@@ -3,7 +3,7 @@
 import os
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.fingerprints import code_fingerprint, fingerprint, folder_fingerprint
 from lava_rsnn.foundation.progress import Track
+from lava_rsnn.foundation.reprs import short_repr
 from lava_rsnn.foundation.storage import read_arrays, write_arrays, write_text, writing
 from lava_rsnn.processes import Spikes
 
@@ -39,7 +40,9 @@ class Recordings:
     ids: np.ndarray
     is_test: np.ndarray
     groups: np.ndarray
-    folder: Path = Path()
+    folder: Path = field(default=Path(), repr=False)
+
+    __repr__ = short_repr
 
     @classmethod
     def open(cls, folder: Path) -> "Recordings":

@@ -39,6 +39,9 @@ def load_dataset(
         track: Shows progress.
         **options: The `[data]` settings of a study file, such as `path`.
 
+    Returns:
+        The stimuli as `Spikes`, with their labels and splits.
+
     Examples:
         >>> load_dataset("digits")
         Dataset(digits: 10 classes, 64 channels; 1146 training, 201 validation and 450 test stimuli)
@@ -73,6 +76,9 @@ def dataset_from_traces(
         track: Shows progress.
         **options: The `[data]` settings of a study file. `test_share` is a quarter by default.
 
+    Returns:
+        What `train` and `run_study` take.
+
     Examples:
         >>> raster = np.random.default_rng(0).random((40, 50, 8)) < 0.1
         >>> dataset_from_traces(Traces.from_raster(raster, labels=np.arange(40) % 2))
@@ -85,9 +91,16 @@ def dataset_from_traces(
 def dataset_from_tonic(
     train: Any, test: Any = None, *, track: Track = untracked, **options: Any
 ) -> Dataset:
-    """A dataset from tonic datasets that yield `(events, label)` and have a `sensor_size`.
+    """A dataset from tonic's event datasets.
 
-    Without a `test` set, a tenth of `train` is held out, unless `test_share` differs.
+    Args:
+        train: Yields `(events, label)`, and has a `sensor_size`.
+        test: Likewise. Without it, a tenth of `train` is held out, unless `test_share` differs.
+        track: Shows progress.
+        **options: The `[data]` settings of a study file.
+
+    Returns:
+        What `train` and `run_study` take.
     """
     settings = DataSettings.parse(options)
     columns, rows, polarities = train.sensor_size

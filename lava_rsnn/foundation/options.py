@@ -1,6 +1,6 @@
 """The base of all settings and options: frozen, checked when made, and wrong in one sentence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache
@@ -17,6 +17,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from .errors import InputError, option
+from .reprs import summary
 
 Kind = TypeVar("Kind", bound="Section")
 
@@ -39,6 +40,19 @@ class Section(BaseModel):
     def changed(self: Kind, changes: dict[str, Any]) -> Kind:
         """A copy with new values under dotted names, such as `{"network.neurons": 200}`."""
         return self.parse(with_changes(self.model_dump(), changes))
+
+    def __repr__(self) -> str:
+        """Only what differs from the defaults. `str` gives everything."""
+        return summary(self, self._changes())
+
+    def _changes(self, base: Any = None) -> Iterator[tuple[str, Any]]:
+        for name, field in type(self).model_fields.items():
+            value = getattr(self, name)
+            default = getattr(base, name, field.get_default(call_default_factory=True))
+            if isinstance(value, Section):
+                yield from ((f"{name}.{inner}", each) for inner, each in value._changes(default))
+            elif value is not default and (default is None or value != default):
+                yield name, value
 
     @model_validator(mode="before")
     @classmethod

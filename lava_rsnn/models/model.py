@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from lava_rsnn.foundation.progress import Track, untracked
+from lava_rsnn.foundation.reprs import short_repr
 from lava_rsnn.network.network import Responder
 from lava_rsnn.network.readout import Readout
 from lava_rsnn.processes import Circuit, Plasticity, Spikes
@@ -26,7 +27,7 @@ class Learned:
         read: The neurons that the readout is to see. By default all that the recipe has it see.
         plasticity: The STDP that it learned by.
         readout: The linear layer that it trained with, for its learning curve.
-        handover: How that layer does in the trainer and in the engine.
+        handover: That layer's validation accuracy in torch and in the engine, as a check.
     """
 
     neurons: Circuit | Responder
@@ -34,6 +35,8 @@ class Learned:
     plasticity: Plasticity | None = None
     readout: Readout | None = None
     handover: Handover | None = None
+
+    __repr__ = short_repr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,6 +72,12 @@ class Task:
     track: Track = field(default=untracked)
     watch: Callable[[Circuit], object] | None = None
     after_epoch: Callable[[Learned], object] = lambda learned: None
+
+    def __repr__(self) -> str:
+        return (
+            f"Task({self.n_classes} classes, {self.n_inputs} channels; {len(self.stimuli)} "
+            f"training and {len(self.validation)} validation stimuli; seed {self.seed})"
+        )
 
     def __post_init__(self) -> None:
         duration_ms = self.stimuli.n_steps.mean() * (self.stimuli.dt_ms or 1)

@@ -32,7 +32,7 @@ class NetworkSettings(Section):
     dt_ms: float | None = Field(default=None, ge=0.01, le=100)
     """The time step. By default 4, or 2 or 1 where a mean stimulus would have under 40 steps."""
     excitatory_share: float = Field(default=0.8, ge=0.1, le=0.95)
-    """The share of neurons that are excitatory. Only those hear the input."""
+    """The share of neurons that are excitatory. Only those receive the input."""
     tau_membrane_ms: Distribution = Distribution(mean=15, cv=0.22)
     """The membrane's time constant."""
     tau_synapse_ms: Distribution = Distribution(mean=16, cv=0.22)
@@ -42,9 +42,9 @@ class NetworkSettings(Section):
     refractory_ms: float = Field(default=0.0, ge=0)
     """How long a neuron stays at its reset after a spike. Loihi and NIR need 0."""
     input_share: float = Field(default=0.21, gt=0, le=1)
-    """The share of input channels that an excitatory neuron hears."""
+    """The share of input channels that an excitatory neuron receives."""
     recurrent_share: float = Field(default=0.1, gt=0, le=1)
-    """The share of each population that a neuron hears."""
+    """The share of each population that a neuron receives synapses from."""
     input_delays_ms: Delays | None = None
     """Each input synapse has one of these delays. By default five, from 0 to delay_span."""
     delay_span: float = Field(default=0.2, ge=0, le=1)
@@ -169,7 +169,14 @@ class ReadoutSettings(Section):
 
 
 class Recipe(Section):
-    """All that `train` needs besides a dataset and a seed."""
+    """The settings of a network and its training: all that `train` needs but a dataset and a seed.
+
+    Its repr shows what differs from the defaults, and `print` shows everything.
+
+    Examples:
+        >>> Recipe().changed({"network.neurons": 123})
+        Recipe(network.neurons=123)
+    """
 
     backend: Literal["cpu", "lava", "cuda"] = "cpu"
     """Where networks run: cpu, lava or cuda."""

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from lava_rsnn.foundation.reprs import short_repr
+
 from .model import Learned, Model, Task
 
 
@@ -26,6 +28,8 @@ class TorchModel(Model):
     settings: dict[str, Any] | None = None
     title: str = ""
     learning: str = "backpropagation in torch"
+
+    __repr__ = short_repr
 
     def fit(self, task: Task) -> Learned:
         from .descent import descend, reproducible  # torch takes seconds to import.

@@ -10,6 +10,7 @@ import numpy as np
 from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.progress import Track, untracked
+from lava_rsnn.foundation.reprs import short_repr
 from lava_rsnn.network.network import ExternalNetwork, Network
 from lava_rsnn.network.readout import Decoder, Readout
 from lava_rsnn.network.stimuli import as_input
@@ -27,13 +28,15 @@ class Trained:
 
     Attributes:
         network: A `Network` if the model gave a `Circuit`, and otherwise an `ExternalNetwork`.
-        fit: Its readout, and how that does.
-        handover: For BPRSNN, its accuracy in the trainer and in the engine.
+        fit: Its `readout`, `validation_accuracy` and `test_accuracy`.
+        handover: For BPRSNN, its validation accuracy in torch and in the engine, as a check.
     """
 
     network: Any
     fit: Fit
     handover: Handover | None = None
+
+    __repr__ = short_repr
 
 
 def train(
@@ -62,6 +65,9 @@ def train(
         watch: Is given the `Circuit` as it learns: every 100 stimuli of STDP, or every epoch.
         after_epoch: Is given the network, with its own linear layer, after each epoch of descent.
         track: Shows progress.
+
+    Returns:
+        The `network`, and its accuracy in `fit`.
 
     Examples:
         >>> from lava_rsnn import load_dataset

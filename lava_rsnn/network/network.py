@@ -140,6 +140,9 @@ class SpikingClassifier(ABC):
 class Network(SpikingClassifier):
     """A circuit and its readout. It runs on every back end, and can be saved and exported.
 
+    Every method takes stimuli as `Spikes`, as `Traces`, or as spike counts of shape (trial, step,
+    channel) in the steps of the training data. A `backend` is `"cpu"`, `"lava"` or `"cuda"`.
+
     Attributes:
         model: How it was trained, such as `"hrsnn"`.
         circuit: Its neurons and synapses.
@@ -211,5 +214,12 @@ class ExternalNetwork(SpikingClassifier):
 
 
 def read_network(path: str | os.PathLike[str]) -> Network:
-    """Open a file written by `Network.save` or by a study, in this or any earlier format."""
+    """Open a network, in this or any earlier format.
+
+    Args:
+        path: A file written by `Network.save` or by a study.
+
+    Returns:
+        The network, with its readout.
+    """
     return Network(**read_network_file(path))

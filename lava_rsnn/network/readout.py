@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from lava_rsnn.analysis import Wiring, decoded_wiring, states_from_counts
 from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.reprs import short_repr
 from lava_rsnn.processes import Spikes
 
 _STIMULI_AT_ONCE = 2048
@@ -24,6 +25,8 @@ class Decoder:
     windows: int
     neurons: np.ndarray
     root: bool = True
+
+    __repr__ = short_repr
 
     def states(
         self, stimuli: Spikes, respond: Callable[[Spikes], Spikes] = lambda spikes: spikes
@@ -59,6 +62,8 @@ class Readout:
     kind: str
     classes: np.ndarray | None = None
     text_order: bool = False
+
+    __repr__ = short_repr
 
     def scores(self, states: np.ndarray) -> np.ndarray:
         """Of shape (stimulus, class). The highest is the prediction."""

@@ -61,6 +61,9 @@ def as_traces(
         stimulus_ids: The stimulus of each trial.
         wiring: The graph of the network, such as `Network.wiring`.
 
+    Returns:
+        The same spikes as times, which the analysis takes.
+
     Examples:
         >>> as_traces(Spikes.from_raster(np.ones((2, 5, 3)), dt_ms=4))
         Traces(2 trials, 3 neurons, 20 ms, 30 spikes)

@@ -57,7 +57,7 @@ ENSEMBLE_SIZE = 3
 
 
 def embedded(traces: Traces) -> np.ndarray:
-    """The paper's way: distances in the plane, after t-SNE of the Wasserstein distances."""
+    """The paper's method: distances in the plane, after t-SNE of the Wasserstein distances."""
     points = tsne(wasserstein_distances(traces))
     return cdist(points, points)
 

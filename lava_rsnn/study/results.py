@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from lava_rsnn.analysis import EnsembleChoice, Estimate, GroupDivergence, mean_interval
 from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.reprs import short_repr, summary
 from lava_rsnn.models.built_in import MODELS
 from lava_rsnn.models.fitting import Handover
 
@@ -61,6 +62,8 @@ class LayerQuality:
     reliability: dict[str, PerRepeat] = field(default_factory=dict)
     control_share: PerRepeat = field(default_factory=list)
 
+    __repr__ = short_repr
+
 
 @dataclass(frozen=True)
 class SweepPoint:
@@ -71,6 +74,9 @@ class SweepPoint:
     gaps: Gaps
     divergences: list[GroupDivergence]
     validation_accuracy: dict[str, PerRepeat] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return summary(self, self.changes.items())
 
 
 @dataclass(frozen=True)
@@ -109,6 +115,8 @@ class Ensembles:
     networks: list[str]
     choice: EnsembleChoice
 
+    __repr__ = short_repr
+
 
 @dataclass(frozen=True)
 class Data:
@@ -126,6 +134,8 @@ class Data:
     compared: list[str]
     majority: float | None = None
     notes: list[str] = field(default_factory=list)
+
+    __repr__ = short_repr
 
 
 @dataclass(frozen=True, repr=False)
@@ -147,6 +157,7 @@ class Results:
         epochs: Learning curves.
         lesions: With `analysis.method_tests`.
         ensembles: Where there are enough networks to choose from.
+        handovers: Each BPRSNN's validation accuracy in torch and in the engine, as a check.
     """
 
     answer: list[str]
@@ -183,7 +194,14 @@ class Results:
 
 
 def read_results(path: str | os.PathLike[str]) -> Results:
-    """Open a study's `results.json`, in this or any earlier format."""
+    """Open a study's results, in this or any earlier format.
+
+    Args:
+        path: Its `results.json`.
+
+    Returns:
+        What `run_study` returned.
+    """
     text = Path(path).read_bytes()
     try:
         stored = json.loads(text)

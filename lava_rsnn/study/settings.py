@@ -97,6 +97,9 @@ def read_study(
         path: A TOML file. Relative paths in it start from its own folder.
         changes: Values under dotted names, which take precedence.
 
+    Returns:
+        What `run_study` takes. Their `recipe` is what `train` takes.
+
     Examples:
         >>> read_study(changes={"repeats": 6, "network.neurons": 200}).network.neurons
         200
