@@ -18,6 +18,7 @@ from .loss import rtd_loss as rtd_loss
 from .models.backprop import BackpropModel as BackpropModel
 from .models.built_in import MODELS as MODELS
 from .models.estimator import RSNNClassifier as RSNNClassifier
+from .models.fitting import Fit as Fit
 from .models.model import Learned as Learned
 from .models.model import Model as Model
 from .models.model import Task as Task

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
+import scipy.linalg  # noqa: F401  Its BLAS must be loaded before its threads can be limited.
+from threadpoolctl import threadpool_limits
 
 from lava_rsnn.analysis import RIDGE_PENALTIES, ridge_fits, standardised
 from lava_rsnn.datasets.dataset import Dataset
@@ -73,11 +75,13 @@ def fit_readout(
         for family in (_ridge, _logistic)
         for readout, penalty in family(states[rows], classes[of[rows]], weight)
     )
-    best, family, penalty = max(
-        candidates, key=lambda each: (each[0].kind == kind, each[0].accuracy(*held_out))
-    )
-    rows = np.concatenate([train, validation, np.arange(len(classes), len(of))])
-    [(readout, _)] = family(states[rows], classes[of[rows]], weight, (penalty,))
+    known = np.concatenate([train, validation, np.arange(len(classes), len(of))])
+    # More threads are slower at this size, and their rounding could tip the choice.
+    with threadpool_limits(1, "blas"):
+        best, family, penalty = max(
+            candidates, key=lambda each: (each[0].kind == kind, each[0].accuracy(*held_out))
+        )
+        [(readout, _)] = family(states[known], classes[of[known]], weight, (penalty,))
     validation_scores, test_scores = best.scores(held_out[0]), readout.scores(states[dataset.test])
     return Fit(
         replace(readout, classes=dataset.class_names),

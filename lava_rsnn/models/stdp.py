@@ -74,7 +74,10 @@ def present(task: Task, circuit: Circuit, plasticity: Plasticity | None = None) 
     passes = sum(count for count, _ in phases) // len(stimuli) + 1
     order = np.concatenate([rng.permutation(len(stimuli)) for _ in range(passes)])
     for count, rule in task.track(phases, "Presenting stimuli, phases", len(phases)):
-        watching = {"watch": task.watch} if task.watch and rule else {}
+        watching = {}
+        if task.watch and rule:
+            task.watch(circuit)
+            watching["watch"] = task.watch
         shown = task.shown(stimuli[order[:count]], changes)
         circuit, order = learn(circuit, shown, rule, homeostasis, **watching)[0], order[count:]
     return circuit

@@ -62,7 +62,7 @@ def train(
         circuit: Your own network to start from, in place of one drawn from the recipe.
         unlabelled: More stimuli for STDP and homeostasis, in any form that `Network.run` takes.
         name: What the network calls its model.
-        watch: Is given the `Circuit` as it learns: every 100 stimuli of STDP, or every epoch.
+        watch: Is given the `Circuit` before STDP and every 100 stimuli of it, or every epoch.
         after_epoch: Is given the network, with its own linear layer, after each epoch of descent.
         track: Shows progress.
 

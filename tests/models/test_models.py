@@ -228,7 +228,8 @@ def test_training_starts_from_a_users_circuit_and_shows_its_weights_as_they_lear
         "hrsnn", pattern_dataset, longer, circuit=own, watch=seen.append
     ).network.circuit
     assert np.array_equal(circuit.weights.data != own.weights.data, own.weights.data > 0)
-    assert len(seen) == 3
+    assert len(seen) == 4
+    assert np.array_equal(seen[0].weights.data, own.weights.data)
     assert np.array_equal(seen[-1].weights.data, circuit.weights.data)
 
 
