@@ -6,14 +6,17 @@ DATA holds the folders `speech_commands`, `nmnist` and `fsdd`. Each study goes t
 and resumes there. They share one store, so no network is trained twice.
 """
 
+import json
 import sys
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy.stats import ttest_ind
 
 from examples.adaptive_lif import model as adaptive_lif
-from lava_rsnn import MODELS, BackpropModel, Results, read_study, run_study
+from lava_rsnn import MODELS, BackpropModel, Learned, Results, Task, read_study, run_study
 from lava_rsnn.cli.terminal import print_table, say, track
 from lava_rsnn.report import study_tables
 from lava_rsnn.study.paper import headline
@@ -24,11 +27,25 @@ PLAIN = {"sweep": {}, "analysis.method_tests": False}
 STDP_ALONE = PLAIN | {"models": ["hrsnn", "mrsnn", "frozen"]}
 PULL = 0.3
 
+
+def fit_with(model: str, changes: dict[str, object], task: Task) -> Learned:
+    return MODELS[model].fit(replace(task, recipe=task.recipe.changed(changes)))
+
+
+def tuned(dataset: str) -> tuple[str, dict, dict]:
+    """Each model with the recipe that `_search` found best for it alone."""
+    winners = json.loads((Path(__file__).parent / f"tuned/{dataset}.json").read_text("utf-8"))
+    models = {model: partial(fit_with, model, changes) for model, changes in winners.items()}
+    return dataset, PLAIN | {"models": []}, models
+
+
 # Each study is an example file, changes to it, and further models.
 STUDIES = {
     "speech": ("speech", {}, {}),
     "nmnist": ("nmnist", {}, {}),
     "fsdd": ("fsdd", {}, {}),
+    "speech-tuned": tuned("speech"),
+    "nmnist-tuned": tuned("nmnist"),
     "backprop": (
         "speech",
         PLAIN | {"models": ["bprsnn", "slayer"]},
@@ -48,8 +65,8 @@ STUDIES = {
         | {
             "network.neurons": 220,
             "grid": {
-                "network.input_share": [0.1, 0.3, 1.0],
-                "stdp.eta_plus.mean": [0.001, 0.0033, 0.01, 0.03],
+                "network.input_share": [0.1, 0.23, 1.0],
+                "stdp.eta_plus.mean": [0.001, 0.003, 0.01, 0.03],
             },
         },
         {},

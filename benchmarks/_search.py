@@ -3,7 +3,10 @@
 Only validation accuracy is looked at. Each of HRSNN, MRSNN, BPRSNN and the frozen control has the
 same number of Optuna trials over the network and its own rule, from the same first guess. Each
 model's best recipes are scored again on fresh seeds, and then every model on each winner's network.
-OUT keeps the trials, so a search that is stopped goes on where it was.
+The recipe that all share is the geometric mean of the four winners, which favours none of them.
+
+OUT keeps the trials, so a search that is stopped goes on where it was. It also gets the winners, in
+a file like those of `benchmarks/tuned/`.
 """
 
 import json
@@ -12,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import optuna
+from scipy.stats import gmean
 
 from lava_rsnn import Dataset, Recipe, load_dataset, train
 
@@ -50,17 +54,20 @@ BACKPROP_SPACE = {
 RULE_SPACES = {"frozen": {}, "hrsnn": STDP_SPACE, "mrsnn": STDP_SPACE, "bprsnn": BACKPROP_SPACE}
 
 
+def rounded(value: float) -> float:
+    return float(f"{value:.2g}")
+
+
 def settings_of(values: dict[str, float]) -> dict[str, object]:
     """A point of the search, as dotted settings of two significant digits."""
-    point = {name: float(f"{value:.2g}") for name, value in values.items()}
+    point = {name: rounded(value) for name, value in values.items()}
     settings: dict[str, object] = {name: value for name, value in point.items() if "." in name}
     settings |= {
         "network.currents.lateral": -point["lateral"],
         "network.group_size": round(point["group_size"]),
     }
     if "depression" in point:
-        eta_minus = point["depression"] * point["stdp.eta_plus.mean"]
-        settings["stdp.eta_minus.mean"] = float(f"{eta_minus:.2g}")
+        settings["stdp.eta_minus.mean"] = rounded(point["depression"] * point["stdp.eta_plus.mean"])
     return settings
 
 
@@ -108,7 +115,11 @@ def main(name: str, data: str, folder: str) -> None:
         print(
             f"On the network of {winner}:", {model: round(100 * a, 1) for model, a in row.items()}
         )
-        print(json.dumps(settings_of(best[winner])), flush=True)
+    names = NETWORK_SPACE | STDP_SPACE | BACKPROP_SPACE
+    shared = {n: gmean([rounded(each[n]) for each in best.values() if n in each]) for n in names}
+    print("Shared:", json.dumps(settings_of(shared), indent=1))
+    winners = {model: settings_of(best[model]) for model in MODELS}
+    (out / f"{name}.json").write_text(json.dumps(winners, indent=1) + "\n", "utf-8")
 
 
 if __name__ == "__main__":

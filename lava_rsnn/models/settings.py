@@ -17,11 +17,11 @@ class Currents(Section):
     """The mean current that each projection starts by driving, in units of the threshold."""
 
     input: float = Field(default=2.0, gt=0)
-    e_to_e: float = Field(default=0.05, gt=0)
+    e_to_e: float = Field(default=0.11, gt=0)
     e_to_i: float = Field(default=1.0, gt=0)
     i_to_e: float = Field(default=-0.084, lt=0)
     i_to_i: float = Field(default=-0.3, lt=0)
-    lateral: float = Field(default=-3.0, le=0)
+    lateral: float = Field(default=-2.8, le=0)
 
 
 class NetworkSettings(Section):
@@ -33,35 +33,35 @@ class NetworkSettings(Section):
     """The time step. By default 4, or 2 or 1 where a mean stimulus would have under 40 steps."""
     excitatory_share: float = Field(default=0.8, ge=0.1, le=0.95)
     """The share of neurons that are excitatory. Only those receive the input."""
-    tau_membrane_ms: Distribution = Distribution(mean=15, cv=0.22)
+    tau_membrane_ms: Distribution = Distribution(mean=12, cv=0.22)
     """The membrane's time constant."""
-    tau_synapse_ms: Distribution = Distribution(mean=16, cv=0.22)
+    tau_synapse_ms: Distribution = Distribution(mean=14, cv=0.22)
     """The time constant of a neuron's synaptic current."""
     threshold: Distribution = Distribution(mean=1, cv=0.1)
     """The threshold before homeostasis. Rest and reset are 0."""
     refractory_ms: float = Field(default=0.0, ge=0)
     """How long a neuron stays at its reset after a spike. Loihi and NIR need 0."""
-    input_share: float = Field(default=0.21, gt=0, le=1)
+    input_share: float = Field(default=0.23, gt=0, le=1)
     """The share of input channels that an excitatory neuron receives."""
-    recurrent_share: float = Field(default=0.1, gt=0, le=1)
+    recurrent_share: float = Field(default=0.05, gt=0, le=1)
     """The share of each population that a neuron receives synapses from."""
     input_delays_ms: Delays | None = None
     """Each input synapse has one of these delays. By default five, from 0 to delay_span."""
-    delay_span: float = Field(default=0.2, ge=0, le=1)
+    delay_span: float = Field(default=0.23, ge=0, le=1)
     """The longest of those five, as a share of a mean stimulus, and at most 60 steps."""
     recurrent_delays_ms: Delays = (0.0,)
     """Each recurrent synapse has one of these, but for those of lateral inhibition."""
-    reach: float = Field(default=0.19, ge=0)
+    reach: float = Field(default=0.37, ge=0)
     """Above 0, wiring depends on distance, and this is its range as a share of the sensor."""
     currents: Currents = Currents()
     """The mean current of each projection at the start, in thresholds."""
-    initial_weight: float = Field(default=0.11, gt=0, le=0.5)
+    initial_weight: float = Field(default=0.16, gt=0, le=0.5)
     """The mean weight at the start, as a share of the upper bound."""
-    group_size: int = Field(default=22, ge=1)
+    group_size: int = Field(default=21, ge=1)
     """Excitatory neurons inhibit one another in groups of this size. 1 turns that off."""
     winner_take_all: bool = False
     """Let only one neuron of a group fire at a time. BPRSNN, Loihi and NIR cannot."""
-    target_rate_hz: float = Field(default=19.0, gt=0)
+    target_rate_hz: float = Field(default=15.0, gt=0)
     """The rate that threshold homeostasis steers to."""
     homeostasis_speed: float = Field(default=0.01, ge=0, le=1)
     """How far a threshold moves after each stimulus. 0 turns homeostasis off."""
@@ -108,11 +108,11 @@ class STDPSettings(Section):
 
     tau_plus_ms: Distribution = Distribution(mean=12, cv=0.8)
     """The time constant of potentiation."""
-    tau_minus_ms: Distribution = Distribution(mean=8, cv=0.8)
+    tau_minus_ms: Distribution = Distribution(mean=11, cv=0.8)
     """The time constant of depression."""
-    eta_plus: Distribution = Distribution(mean=0.0033, cv=0.8)
+    eta_plus: Distribution = Distribution(mean=0.001, cv=0.8)
     """The rate of potentiation. Draws are capped at 1."""
-    eta_minus: Distribution = Distribution(mean=0.0006, cv=0.8)
+    eta_minus: Distribution = Distribution(mean=0.0008, cv=0.8)
     """The rate of depression. Draws are capped at 1."""
     pairing: Literal["nearest", "all"] = "nearest"
     """Whether a spike pairs with its partner's nearest spike, or with all of them."""
@@ -139,25 +139,25 @@ class BackpropSettings(Section):
 
     epochs: int = Field(default=60, ge=1)
     """The most passes over the training set."""
-    patience: int = Field(default=4, ge=0)
+    patience: int = Field(default=6, ge=0)
     """Stop after this many passes without a better validation loss. 0 makes them all."""
     batch_size: int = Field(default=32, ge=1)
     """Stimuli for each step of Adam."""
-    learning_rate: float = Field(default=0.1, gt=0)
+    learning_rate: float = Field(default=0.04, gt=0)
     """Adam's step, as a share of a projection's mean starting weight."""
-    readout_learning_rate: float = Field(default=0.003, gt=0)
+    readout_learning_rate: float = Field(default=0.0036, gt=0)
     """Adam's step for the linear layer that gives the loss."""
-    surrogate_width: float = Field(default=0.69, gt=0)
+    surrogate_width: float = Field(default=0.4, gt=0)
     """The width of SLAYER's surrogate gradient, in thresholds."""
     surrogate_scale: float = Field(default=0.3, gt=0)
     """The area under the surrogate gradient."""
-    recurrent_gradient: float = Field(default=1.0, ge=0, le=1)
+    recurrent_gradient: float = Field(default=0.43, ge=0, le=1)
     """A factor on the gradient that returns through recurrent synapses."""
     learn_time_constants: bool = False
     """Also train each neuron's two time constants."""
-    rate_penalty: float = Field(default=0.027, ge=0)
+    rate_penalty: float = Field(default=0.13, ge=0)
     """The weight in the loss of each neuron's squared relative distance from the target rate."""
-    dropout: float = Field(default=0.19, ge=0, lt=1)
+    dropout: float = Field(default=0.087, ge=0, lt=1)
     """The share of the state that is dropped before the linear layer."""
 
 
