@@ -8,7 +8,7 @@ import typer
 
 from lava_rsnn.foundation.errors import InputError
 
-from .flags import with_flags
+from .flags import DATA_SPELLINGS, with_flags
 from .terminal import note, print_table, say, track
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ _FRAMEWORK = typer.Option(
 _DT = typer.Option(metavar="MS", help="The step to run the graph at.", rich_help_panel="For nir")
 
 
-@with_flags()
+@with_flags(also=DATA_SPELLINGS)
 def export(
     network: Annotated[Path, typer.Argument(help="A network file, such as a study writes.")],
     *,
@@ -63,8 +63,9 @@ def export(
     from lava_rsnn.network.network import read_network
 
     for_loihi = _given(classes=classes, check=check, chip=chip)
-    for flag in for_loihi if target is Target.nir else _given(dt=dt, framework=framework):
-        raise InputError(f"--{flag} does not apply to --target {target.value}.")
+    for_nir = _given(dt=dt, framework=framework)
+    if misplaced := list(for_loihi if target is Target.nir else for_nir):
+        raise InputError(f"--{misplaced[0]} does not apply to --target {target.value}.")
     if target is Target.nir and (dataset or data) and not approximate:
         raise InputError("--target nir uses data only with --approximate.")
     trained = read_network(network)

@@ -2,22 +2,32 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from lava_rsnn.foundation.errors import spell_options
+from lava_rsnn.analysis import ReadOptions
+from lava_rsnn.foundation.errors import options_spelled
 from lava_rsnn.foundation.options import Flag, Options, flags_of
 
 Command = Callable[..., None]
 
+DATA_SPELLINGS = {
+    "name": "--dataset",
+    "path": "--data",
+    **{name: f"the setting 'data.reading.{name}'" for name in ReadOptions.model_fields},
+}
+"""For the commands that load a dataset, whose reading options are no flags."""
 
-def with_flags(*models: type[Options], only: Collection[str] = ()) -> Callable[[Command], Command]:
+
+def with_flags(
+    *models: type[Options], only: Collection[str] = (), also: Mapping[str, str] | None = None
+) -> Callable[[Command], Command]:
     """Give a command the flags of these options. It gets those that were typed, as keywords.
 
-    While it runs, messages spell every option as its flag.
+    While it runs, messages spell every option as its flag, and others as `also` says.
     """
     fields = {
         name: (flag, model.model_fields[name].description)
@@ -30,17 +40,16 @@ def with_flags(*models: type[Options], only: Collection[str] = ()) -> Callable[[
         own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
         spellings = {p.name: "--" + p.name.replace("_", "-") for p in own}
         spellings |= {name: flag.name for name, (flag, _) in fields.items()}
+        spellings |= also or {}
 
         @functools.wraps(command)
         def with_options(**arguments: Any) -> None:
-            spell_options(spellings)
             if arguments.get("weights"):
                 arguments["weights"] = [network_or_path(path) for path in arguments["weights"]]
             values = {name: _once_or_each(arguments.pop(name)) for name in fields}
-            try:
-                command(**arguments, **{n: v for n, v in values.items() if v is not None})
-            finally:
-                spell_options({})
+            typed = {name: value for name, value in values.items() if value is not None}
+            with options_spelled(spellings):
+                command(**arguments, **typed)
 
         parameters = [*own, *(_parameter(name, *about) for name, about in fields.items())]
         with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -1,16 +1,21 @@
 """`lava-rsnn study`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lava_rsnn.analysis import ReadOptions
-from lava_rsnn.foundation.errors import spell_options
-
+from .flags import DATA_SPELLINGS, with_flags
 from .terminal import note, print_table, say, track
 
+if TYPE_CHECKING:
+    from lava_rsnn.study.results import Results
 
+
+_OUT = typer.Option(metavar="DIR", help="Results, and work to resume.")
+
+
+@with_flags(also=DATA_SPELLINGS)
 def study(
     file: Annotated[
         Path | None, typer.Argument(metavar="[STUDY.toml]", help="Settings. Flags override them.")
@@ -34,15 +39,11 @@ def study(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask scheduler.")
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Results, and work to resume.")] = Path(
-        "results"
-    ),
+    out: Annotated[Path, _OUT] = Path("results"),
 ) -> None:
     """Train HRSNN, MRSNN, BPRSNN and the controls, and compare their representations."""
     from lava_rsnn.study.settings import read_study
 
-    reading = {name: f"the setting 'data.reading.{name}'" for name in ReadOptions.model_fields}
-    spell_options(reading | {"name": "--dataset", "path": "--data"})
     flags = {
         "data.name": dataset or ("spikes" if data and data.is_file() else None),
         "data.path": data,
@@ -55,12 +56,18 @@ def study(
 
     from lava_rsnn.experiment import run_study
     from lava_rsnn.processes import LAVA_INSTALL, has_lava
-    from lava_rsnn.report import study_tables
     from lava_rsnn.study import paper
 
     if paper.FOLLOWED in settings.models and not has_lava():
         note(f"Without Lava, BPRSNN trains without its SLAYER wrapper. To add it: {LAVA_INSTALL}")
-    results = run_study(settings, out, workers=workers, scheduler=scheduler, track=track)
+    _print_summary(run_study(settings, out, workers=workers, scheduler=scheduler, track=track))
+    note(f"Report: {out / 'report.html'}")
+
+
+def _print_summary(results: "Results") -> None:
+    """The answer comes last, where a terminal leaves it in view."""
+    from lava_rsnn.report import study_tables
+    from lava_rsnn.study import paper
 
     for text in results.data.notes:
         say(f"{results.data.name}: {text}.")
@@ -75,4 +82,3 @@ def study(
         print_table(verdicts, "The paper's claims; the report has the evidence")
     for paragraph in results.answer:
         say(f"\n{paragraph}")
-    note(f"Report: {out / 'report.html'}")

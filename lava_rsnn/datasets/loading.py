@@ -44,7 +44,8 @@ def load_dataset(
         Dataset(digits: 10 classes, 64 channels; 1146 training, 201 validation and 450 test stimuli)
     """
     settings = DataSettings.parse({"name": name}) if isinstance(name, str) else name
-    settings = settings.changed(options)
+    # All count as given, so that a network's file keeps them even if a default changes.
+    settings = settings.changed(dict(settings) | options)
     if settings.path and not settings.path.exists():
         raise InputError(f"There is no data folder or file {settings.path}.")
     if settings.path and settings.name == "digits":

@@ -1,5 +1,8 @@
 """The error for input that the user can put right, and how a message names an option."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
 _flags: dict[str, str] = {}
 
 
@@ -18,7 +21,11 @@ def option(name: str, value: object = None) -> str:
     return f"`{name}`" if value is None else f"`{name}={value!r}`"
 
 
-def spell_options(flags: dict[str, str]) -> None:
-    """From now on, `option` spells each of these keywords as its flag."""
-    _flags.clear()
+@contextmanager
+def options_spelled(flags: Mapping[str, str]) -> Iterator[None]:
+    """Within the block, `option` spells each of these keywords as its flag."""
     _flags.update(flags)
+    try:
+        yield
+    finally:
+        _flags.clear()

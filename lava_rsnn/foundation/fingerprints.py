@@ -10,10 +10,12 @@ from importlib import import_module
 from importlib.util import resolve_name
 from pathlib import Path
 from platform import python_version
+from threading import Lock
 
 _LIBRARIES = ("lava-rsnn", "numpy", "numba", "scipy", "scikit-learn", "torch", "lava-nc", "lava-dl")
 _PACKAGES = ("lava_rsnn.analysis", "lava_rsnn.processes", "lava_rsnn")
 _IMPORT = re.compile(r"^ *from ((?:\.|lava_rsnn)[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_ONE_PARSER = Lock()  # Python 3.11 raises SystemError if two threads parse at once.
 
 
 def fingerprint(*parts: object) -> str:
@@ -54,7 +56,19 @@ def code_fingerprint(module: str, without: tuple[str, ...] = ()) -> str:
     Comments and docstrings do not count. Nor do the packages `without`, whose effect the caller
     hashes in some other way.
     """
-    return fingerprint(versions(), [_code(name) for name in imported_by(module, without)])
+    code = [syntax_fingerprint(_text(name)) for name in imported_by(module, without)]
+    return fingerprint(versions(), code)
+
+
+@cache
+def syntax_fingerprint(source: str | bytes) -> str:
+    """A hash of Python source, without its comments, docstrings and layout."""
+    with _ONE_PARSER:
+        tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            node.value.value = None
+    return fingerprint(ast.dump(tree).replace("Expr(value=Constant(value=None)), ", ""))
 
 
 @cache
@@ -101,12 +115,3 @@ def _file(module: str) -> Path:
 @cache
 def _text(module: str) -> str:
     return _file(module).read_text("utf-8") if _file(module).is_file() else ""
-
-
-@cache
-def _code(module: str) -> str:
-    tree = ast.parse(_text(module))
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            node.value.value = None
-    return fingerprint(ast.dump(tree).replace("Expr(value=Constant(value=None)), ", ""))

@@ -37,8 +37,22 @@ class Section(BaseModel):
             raise InputError(_explain(cls, error.errors()[0])) from error
 
     def changed(self: Kind, changes: dict[str, Any]) -> Kind:
-        """A copy with new values under dotted names, such as `{"network.neurons": 200}`."""
-        return self.parse(with_changes(self.model_dump(), changes))
+        """A copy with new values under dotted names, such as `{"network.neurons": 200}`.
+
+        Whatever `changes` leaves out keeps its value, at any depth.
+        """
+        values = self._given()
+        for name, value in changes.items():
+            values = _with_change(self, values, name, value)
+        return self.parse(values)
+
+    def as_table(self, given: Any) -> Any:
+        """What was `given` for a section like this one, with any shorthand spelled out."""
+        return given
+
+    def _given(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in self.model_fields_set}
+        return {name: v._given() if isinstance(v, Section) else v for name, v in values.items()}
 
     @model_validator(mode="before")
     @classmethod
@@ -48,22 +62,18 @@ class Section(BaseModel):
         complete = dict(values)
         for name, field in cls.model_fields.items():
             if name in values and isinstance(field.default, Section):
-                complete[name] = field.default.completing(values[name])
+                table = field.default.as_table(values[name])
+                if isinstance(table, dict):
+                    complete[name] = field.default._given() | table
         return complete
 
     @field_validator("*", mode="before")
     @classmethod
     def _refuse_truth_as_number(cls, value: Any, about: ValidationInfo) -> Any:
-        if (
-            isinstance(value, bool)
-            and cls.model_fields[str(about.field_name)].annotation is not bool
-        ):
+        is_switch = cls.model_fields[str(about.field_name)].annotation is bool
+        if isinstance(value, bool) and not is_switch:
             raise PydanticCustomError("truth_value", "Input is not a switch")
         return value
-
-    def completing(self, given: Any) -> Any:
-        """What was `given` for a section whose default this is, with the gaps filled."""
-        return self.model_dump(exclude_unset=True) | given if isinstance(given, dict) else given
 
 
 class Options(Section):
@@ -80,7 +90,7 @@ class Options(Section):
 
     def with_values(self: Kind, **values: Any) -> Kind:
         """A checked copy."""
-        return type(self)(**{name: getattr(self, name) for name in self.model_fields_set} | values)
+        return type(self)(**self._given() | values)
 
 
 @dataclass(frozen=True)
@@ -113,15 +123,18 @@ def flags_of(options: type[Options]) -> dict[str, Flag]:
     }
 
 
-def with_changes(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Nested `values` with `changes`, which have dotted names."""
-    values = dict(values)
-    for name, value in changes.items():
-        table, dot, rest = name.partition(".")
-        inner = values.get(table)
-        values[table] = (
-            with_changes(inner if isinstance(inner, dict) else {}, {rest: value}) if dot else value
-        )
+def _with_change(section: Any, values: Any, name: str, value: Any) -> dict[str, Any]:
+    """The nested `values` of a section, or of a plain table, with one under a dotted `name`."""
+    values = dict(values) if isinstance(values, dict) else {}
+    name, dot, rest = name.partition(".")
+    inner = getattr(section, name, None)
+    if dot:
+        values[name] = _with_change(inner, values.get(name), rest, value)
+    elif isinstance(inner, Section) and isinstance(table := inner.as_table(value), dict):
+        for key, each in table.items():
+            values[name] = _with_change(inner, values.get(name), key, each)
+    else:
+        values[name] = value._given() if isinstance(value, Section) else value
     return values
 
 

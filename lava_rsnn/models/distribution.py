@@ -1,5 +1,6 @@
 """The distributions that heterogeneous parameters are drawn from."""
 
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -19,8 +20,8 @@ class Distribution(Section):
     """The standard deviation divided by the mean."""
     shape: Literal["gamma", "lognormal"] = "gamma"
 
-    def completing(self, given: Any) -> Any:
-        return super().completing({"mean": given} if isinstance(given, int | float) else given)
+    def as_table(self, given: Any) -> Any:
+        return {"mean": given} if isinstance(given, Real) else given
 
     def draw(self, count: int, spread: float, rng: np.random.Generator) -> np.ndarray:
         """`count` values with this mean, and `spread` times this coefficient of variation."""

@@ -6,12 +6,14 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tomli
 from pydantic import Field, field_validator, model_validator
+from pydantic_core import to_jsonable_python
 
 from lava_rsnn.datasets.settings import DataSettings
 from lava_rsnn.foundation.errors import InputError
-from lava_rsnn.foundation.options import Section, with_changes
+from lava_rsnn.foundation.options import Section
 from lava_rsnn.models.built_in import MODELS
 from lava_rsnn.models.settings import Recipe
 
@@ -65,9 +67,14 @@ class StudySettings(Recipe):
     @field_validator("models")
     @classmethod
     def _in_usual_order(cls, models: tuple[str, ...]) -> tuple[str, ...]:
-        for name in sorted(set(models) - set(MODELS)):
-            raise ValueError(f"The setting 'models' takes {', '.join(MODELS)}, not {name!r}.")
+        if unknown := [name for name in models if name not in MODELS]:
+            raise ValueError(f"The setting 'models' takes {', '.join(MODELS)}, not {unknown[0]!r}.")
         return tuple(name for name in MODELS if name in models)
+
+    @field_validator("custom", "sweep", "grid", mode="before")
+    @classmethod
+    def _fit_for_json(cls, table: Any) -> Any:
+        return to_jsonable_python(table, fallback=_as_plain_value)
 
     @field_validator("sweep", "grid", mode="before")
     @classmethod
@@ -108,7 +115,15 @@ def read_study(
         except (tomli.TOMLDecodeError, UnicodeDecodeError) as error:
             raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
         _anchor_paths(values.get("data"), Path(path).parent)
-    return StudySettings.parse(with_changes(values, changes or {}))
+    return StudySettings.parse(values).changed(changes or {})
+
+
+def _as_plain_value(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic | range):
+        return np.asarray(value).tolist()
+    raise ValueError(
+        f"A study stores its settings, so they are numbers, text or lists, not {value!r}."
+    )
 
 
 def _anchor_paths(data: Any, folder: Path) -> None:
@@ -128,9 +143,8 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads `network.neurons = ...` as a table within a table."""
     flat: dict[str, Any] = {}
     for name, value in table.items():
-        flat |= (
-            _flattened(value, f"{prefix}{name}.")
-            if isinstance(value, dict)
-            else {prefix + name: value}
-        )
+        if isinstance(value, dict):
+            flat |= _flattened(value, f"{prefix}{name}.")
+        else:
+            flat[prefix + name] = value
     return flat

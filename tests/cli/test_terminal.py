@@ -1,9 +1,13 @@
 import io
+import sys
 
 import pandas as pd
+import pytest
 from rich.console import Console
 
-from lava_rsnn.cli import terminal
+from lava_rsnn import load_dataset
+from lava_rsnn.analysis import InputError
+from lava_rsnn.cli import main, terminal
 
 
 def test_text_is_never_markup_or_a_control_code(capsys):
@@ -29,3 +33,22 @@ def test_progress_bars_nest_and_then_leave_the_terminal(monkeypatch):
     items = [a + b for a in terminal.track("ab", "Outer", 2) for b in terminal.track("c", "In", 1)]
     assert items == ["ac", "bc"]
     assert not terminal._bars.live.is_started
+
+
+def test_an_option_is_called_a_flag_only_while_a_command_runs(monkeypatch, capsys, tmp_path):
+    arguments = ["study", "--dataset", "speech", "--out", str(tmp_path)]
+    monkeypatch.setattr(sys, "argv", ["lava-rsnn", *arguments])
+    with pytest.raises(SystemExit):
+        main()
+    assert "Speech needs --data" in capsys.readouterr().err
+    with pytest.raises(InputError, match="Speech needs `path`"):
+        load_dataset("speech")
+
+
+def test_an_export_names_the_flag_for_its_data(monkeypatch, capsys, tmp_path, make_network):
+    make_network().save(tmp_path / "network.h5")
+    arguments = [str(tmp_path / "network.h5"), "--target", "loihi2", "--dataset", "speech"]
+    monkeypatch.setattr(sys, "argv", ["lava-rsnn", "export", *arguments])
+    with pytest.raises(SystemExit):
+        main()
+    assert "Speech needs --data" in capsys.readouterr().err

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from lava_rsnn import StudySettings, read_study
@@ -65,3 +66,20 @@ def test_a_data_path_starts_from_the_file(tmp_path):
 @pytest.mark.parametrize("path", sorted((Path(__file__).parents[2] / "examples").glob("*.toml")))
 def test_every_example_changes_something(path):
     assert read_study(path) != StudySettings()
+
+
+def test_a_change_or_a_sweep_leaves_the_rest_of_its_table_as_it_was(tmp_path):
+    text = "stdp.eta_plus = { mean = 0.1, cv = 2 }\nstdp.settle = 7\nnetwork.threshold = 3\n"
+    settings = read(tmp_path, text + "sweep.stdp.eta_plus = [0.5]", **{"network.threshold.cv": 1})
+    swept = settings.recipe.changed(settings.sweep_points[0]).changed({"stdp": {"warm_up": 1}})
+    assert (swept.stdp.eta_plus.mean, swept.stdp.eta_plus.cv, swept.stdp.settle) == (0.5, 2, 7)
+    assert (swept.network.threshold.mean, swept.network.threshold.cv) == (3, 1)
+
+
+def test_numpy_values_can_be_swept_and_stored():
+    sweep = {"network.neurons": np.arange(40, 61, 20), "custom.k": range(2)}
+    stored = read_study(changes={"sweep": sweep, "custom.k": np.int64(3)}).model_dump(mode="json")
+    assert stored["sweep"] == {"network.neurons": [40, 60], "custom.k": [0, 1]}
+    assert stored["custom"] == {"k": 3}
+    with pytest.raises(InputError, match="numbers, text or lists, not <ufunc 'exp'>"):
+        read_study(changes={"custom.curve": np.exp})
