@@ -11,13 +11,13 @@ from .comparison.explanations import Bar as Bar
 from .comparison.explanations import ClassShare as ClassShare
 from .comparison.explanations import LayerDivergences as LayerDivergences
 from .comparison.options import CompareOptions as CompareOptions
+from .comparison.pairs import Pair as Pair
 from .comparison.representations import NoiseCeiling as NoiseCeiling
 from .comparison.representations import Representation as Representation
 from .comparison.representations import distances_of as distances_of
 from .comparison.representations import layers_of as layers_of
 from .comparison.representations import represent as represent
 from .comparison.results import Comparison as Comparison
-from .comparison.results import Pair as Pair
 from .comparison.time_course import WindowDivergence as WindowDivergence
 from .distances.catalogue import DISTANCES as DISTANCES
 from .distances.catalogue import nearest_neighbour_accuracy as nearest_neighbour_accuracy

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ class Stimuli:
 
     Attributes:
         ids: Each one's id as text, or its position where no source has ids.
-        labels: Each one's class as text, if any source has labels.
+        labels: Each one's class as text, if any source has labels. An empty one is unknown.
         rows: For each source by name, its trials, of shape (stimulus, repeat).
         matched_by: "id" or "position".
         blocks: Each one's block of the experiment, if known.
@@ -46,6 +46,11 @@ class Stimuli:
     def __repr__(self) -> str:
         return f"Stimuli({len(self)}, matched by {self.matched_by})"
 
+    @property
+    def labelled(self) -> NDArray[np.bool_]:
+        """Which of them have a label."""
+        return np.zeros(len(self), bool) if self.labels is None else self.labels != ""
+
     def sample(self, count: int, seed: int) -> NDArray[np.intp]:
         """The places of at most `count` of them, in order. Consecutive ones stay so."""
         rng = np.random.default_rng(seed)
@@ -54,9 +59,8 @@ class Stimuli:
         return np.sort(rng.permutation(len(self))[:count])
 
     def take(self, places: NDArray[np.intp]) -> "Stimuli":
-        labels, blocks = (
-            None if each is None else each[places] for each in (self.labels, self.blocks)
-        )
+        labels = None if self.labels is None else self.labels[places]
+        blocks = None if self.blocks is None else self.blocks[places]
         rows = {name: rows[places] for name, rows in self.rows.items()}
         return replace(self, ids=self.ids[places], labels=labels, rows=rows, blocks=blocks)
 
@@ -82,18 +86,14 @@ def align(sources: Mapping[str, Content]) -> Stimuli:
     if not by_id:
         ids = dict.fromkeys(sources, _ids_by_position(sources, ids))
     shared, rows, notes = _rows_by_id(ids)
-    labels, blocks = (
-        _of_each_stimulus(sources, what, rows, shared) for what in ("labels", "blocks")
-    )
-    _check_labels(labels, shared)
     return Stimuli(
-        shared,
-        next(iter(labels.values()), None),
-        rows,
-        "id" if by_id else "position",
-        next(iter(blocks.values()), None),
-        any(getattr(source, "consecutive", False) for source in sources.values()),
-        notes,
+        ids=shared,
+        labels=_labels(sources, rows, shared),
+        rows=rows,
+        matched_by="id" if by_id else "position",
+        blocks=_blocks(sources, rows),
+        consecutive=any(getattr(source, "consecutive", False) for source in sources.values()),
+        notes=notes,
     )
 
 
@@ -125,38 +125,64 @@ def _rows_by_id(ids: Mapping[str, NDArray]) -> tuple[NDArray, dict[str, NDArray]
     rows, notes = {}, []
     for name, own in ids.items():
         order = np.argsort(own, kind="stable")
-        first, end = (np.searchsorted(own[order], shared, side) for side in ("left", "right"))  # type: ignore[call-overload]
-        repeats = (end - first).min()
-        rows[name] = order[first[:, None] + np.arange(repeats) * (end - first)[:, None] // repeats]
+        first = np.searchsorted(own[order], shared, "left")
+        counts = np.searchsorted(own[order], shared, "right") - first
+        repeats = counts.min()
+        rows[name] = order[first[:, None] + np.arange(repeats) * counts[:, None] // repeats]
         if (n_own := len(np.unique(own))) > len(shared):
             notes.append(
                 f"{name}: left out {n_own - len(shared):,} of {n_own:,} stimuli, which another "
                 "source lacks" + " or which have too few repeats" * (n_own < len(own))
             )
-        if (end - first).max() > 1:
-            spare = (end - first - repeats).sum()
-            left_out = f", and left out {spare:,} further trials" * bool(spare)
-            notes.append(f"{name}: pooled {repeats} trials of each stimulus{left_out}")
+        if counts.max() > 1:
+            used = f"pooled {repeats} trials" if repeats > 1 else "took the first trial"
+            spare = (counts - repeats).sum()
+            left_out = f", and left out {spare:,} further trials" if spare else ""
+            notes.append(f"{name}: {used} of each stimulus{left_out}")
     return shared, rows, tuple(notes)
 
 
-def _of_each_stimulus(
-    sources: Mapping[str, Content], what: str, rows: Mapping[str, NDArray], ids: NDArray
-) -> dict[str, NDArray]:
-    """The labels or blocks of the sources that have them, on which the repeats must agree."""
-    values = {name: own[rows[name]] for name, own in _texts_of(sources, what).items()}
-    for name, own in values.items():
-        for stimulus in ids[(own != own[:, :1]).any(axis=1)]:
+def _labels(
+    sources: Mapping[str, Content], rows: Mapping[str, NDArray], ids: NDArray
+) -> NDArray[np.str_] | None:
+    """Those of the source that has the most, once repeats and sources are seen to agree."""
+    labels = {}
+    for name, of_trials in _texts_of(sources, "labels").items():
+        repeats = np.char.strip(of_trials)[rows[name]]
+        labels[name] = np.sort(repeats)[:, -1]  # A blank sorts first.
+        if (mixed := ((repeats != labels[name][:, None]) & (repeats != "")).any(axis=1)).any():
             raise InputError(
-                f"In {name}, the repeats of stimulus {stimulus} differ in their {what}."
+                f"In {name}, the repeats of stimulus {ids[mixed][0]} differ in their labels."
             )
-    return {name: own[:, 0] for name, own in values.items()}
+    _check_labels(labels, ids)
+    labelled = [own for own in labels.values() if (own != "").any()]
+    return max(labelled, key=lambda own: np.count_nonzero(own != ""), default=None)
+
+
+def _blocks(sources: Mapping[str, Content], rows: Mapping[str, NDArray]) -> NDArray[np.str_] | None:
+    """Repeated stimuli are of one block if their repeats were in the same ones."""
+    if not (known := _texts_of(sources, "blocks")):
+        return None
+    name = next(iter(known))
+    blocks = np.array([", ".join(each) for each in np.sort(known[name][rows[name]])])
+    alone = np.count_nonzero(np.unique(blocks, return_counts=True)[1] == 1)
+    if 2 * alone > len(blocks):
+        raise InputError(
+            f"Stimuli are shuffled within their {option('blocks')}, but in {name}, {alone:,} of "
+            f"{len(blocks):,} share theirs with no other."
+        )
+    return blocks
 
 
 def _ids_by_position(sources: Mapping[str, Content], ids: Mapping[str, NDArray]) -> NDArray:
     counts = {name: source.n_trials for name, source in sources.items()}
     anonymous = next(name for name in sources if name not in ids)
     for name, count in counts.items():
+        if count != counts[anonymous] and name in ids and len(set(ids[name])) < count:
+            raise InputError(
+                f"{name} has repeats of {len(set(ids[name])):,} stimuli, and {anonymous} has no "
+                "stimulus ids to say which of them each of its rows is."
+            )
         if count != counts[anonymous]:
             raise InputError(
                 f"{anonymous} has {counts[anonymous]:,} stimuli and {name} has {count:,}, "
@@ -174,7 +200,9 @@ def _ids_by_position(sources: Mapping[str, Content], ids: Mapping[str, NDArray])
 
 def _check_labels(labels: Mapping[str, NDArray], ids: NDArray) -> None:
     """Labels that disagree mean that the stimuli are not the same, or not in the same order."""
-    for (name, own), (other, its) in pairwise(labels.items()):
+    for name, other in combinations(labels, 2):
+        known = (labels[name] != "") & (labels[other] != "")
+        own, its = labels[name][known], labels[other][known]
         if np.isin(own, its).any():
             disagree = own != its
         else:  # names in one file and numbers in the other must still make the same classes
@@ -182,8 +210,9 @@ def _check_labels(labels: Mapping[str, NDArray], ids: NDArray) -> None:
         if disagree.any():
             at = disagree.argmax()
             raise InputError(
-                f"Stimulus {ids[at]} is labelled '{own[at]}' in {name} but '{its[at]}' in {other}: "
-                "the files must hold the same stimuli, in the same order or with the same ids."
+                f"Stimulus {ids[known][at]} is labelled '{own[at]}' in {name} but '{its[at]}' in "
+                f"{other}: the files must hold the same stimuli, in the same order or with the "
+                "same ids."
             )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 from math import comb
 from typing import Any, get_args
 
@@ -17,28 +16,26 @@ from ..reading.files import is_path
 from ..reading.options import ReadOptions
 from ..reading.sources import read_contents
 from ..statistics.similarity import cka_matrix, rsa_matrix
-from ..statistics.stimuli import Chance, chance_levels, rtd_interval
-from ..topology.divergence import batched_rtd, cross_barcode, rtd_barcodes, rtd_lite, symmetric_rtd
 from ..traces.traces import Traces
-from .alignment import Content, Stimuli, align
-from .design import design_of
+from .alignment import Content, align
+from .design import Design, design_of
 from .divergences import group_divergences
-from .ensembles import ensemble_of, ensemble_size, with_readouts
-from .explanations import class_shares, layer_divergences, longest_bars
+from .ensembles import ensemble_size, ensemble_with_readouts
+from .explanations import layer_divergences
 from .options import ALL_NEURONS, TIMED_DISTANCES, CompareOptions, SpikeDistance
-from .representations import Representation, represent
-from .results import Comparison, Pair
+from .pairs import pairs_of
+from .representations import represent
+from .results import Comparison
 from .time_course import time_course
 
 BYTES_PER_DISTANCE = 24  # For each source: its matrix, its sorted edges and its CKA kernel.
-AUTHORS_BATCH = 500
 
 
 def compare(
     sources: Sequence[Any] | Mapping[str, Any],
     *,
-    groups: Sequence[str] | None = None,
-    seeds: Sequence[Hashable] | None = None,
+    groups: Sequence[str] | str | None = None,
+    seeds: Sequence[Hashable] | str | None = None,
     track: Track = untracked,
     **settings: Any,
 ) -> Comparison:
@@ -48,9 +45,12 @@ def compare(
         sources: Two or more paths, `Traces`, rasters (trial, step, neuron), features (stimulus,
             feature) or distance matrices, square or condensed; in a dict, to name them.
         groups: Each source's group. By default read from the paths, as is `seeds`.
-        seeds: Each source's seed, where networks of different groups share one.
+        seeds: Each source's seed, where networks of different groups share one, or `"none"`.
         track: Shows progress.
         **settings: The fields of `CompareOptions` and of `ReadOptions`.
+
+    Returns:
+        RTD, CKA and RSA between every two sources, their tests, and the `answer` in words.
 
     Examples:
         >>> rng = np.random.default_rng(0)
@@ -62,7 +62,7 @@ def compare(
     reading = ReadOptions(**{n: settings.pop(n) for n in ReadOptions.model_fields if n in settings})
     options = CompareOptions(**settings)
     names = list(sources) if isinstance(sources, Mapping) else None
-    sources = [sources] if is_path(sources) else sources
+    sources = [sources] if is_path(sources) or isinstance(sources, Traces) else sources
     sources = list(sources.values() if isinstance(sources, Mapping) else sources)
     if len(sources) < 2:
         raise InputError(f"A comparison takes at least two files, not {len(sources)}.")
@@ -74,13 +74,13 @@ def compare(
     stimuli = shared.take(shared.sample(options.max_stimuli, options.seed))
     options = _settled(options, list(contents.values()), len(stimuli))
     all_spikes = all(isinstance(content, Traces) for content in contents.values())
-    size = ensemble_size(len(contents) if all_spikes else 0, stimuli.labels, options.ensemble_size)
+    size = ensemble_size(len(contents) if all_spikes else 0, stimuli, options.ensemble_size)
 
     representations = tuple(
         represent(name, contents[name], stimuli, options)
         for name in track(design.names, "Distances", len(design.names))
     )
-    pairs = _pairs(representations, stimuli, options, track)
+    pairs = pairs_of(representations, stimuli, options, track)
     rtd = squareform([pair.rtd.value for pair in pairs])
     matrices = [each.filtration.matrix for each in representations]
     between_groups, over_time, ensemble = [], [], None
@@ -91,10 +91,12 @@ def compare(
     if options.slide_ms:
         origin_ms = reading.crop_ms[0] if reading.crop_ms else 0.0
         over_time = time_course(contents, representations, stimuli, options, origin_ms, track)
-    if size and stimuli.labels is not None:
-        readouts = with_readouts(representations, stimuli.labels, options.seed, track)
-        ensemble = ensemble_of(*readouts, size, design.seeds)
+    if size:
+        ensemble = ensemble_with_readouts(
+            representations, stimuli, size, design.seeds, options.seed, track
+        )
     notes = [f"{name}: {note}" for name, content in contents.items() for note in content.notes]
+    notes += [*stimuli.notes, *_on_groups(design, contents, options)]
     return Comparison(
         design=design,
         options=options,
@@ -109,7 +111,7 @@ def compare(
         time_course=tuple(over_time),
         ensemble=ensemble,
         layers=layer_divergences(representations, options, track),
-        notes=_merged([*notes, *stimuli.notes], design.names),
+        notes=_merged(notes, design.names),
     )
 
 
@@ -119,9 +121,8 @@ def _in_common_window(contents: dict[str, Content]) -> dict[str, Content]:
     window_ms = min((each.duration_ms for each in spikes.values()), default=0)
     for name, traces in spikes.items():
         if not np.isclose(traces.duration_ms, window_ms):
-            note = (
-                f"cut from {traces.duration_ms:g} ms to the {window_ms:g} ms that every source has"
-            )
+            own_ms = traces.duration_ms
+            note = f"cut from {own_ms:g} ms to the {window_ms:g} ms that every source has"
             contents[name] = replace(traces.crop(0, window_ms), notes=(*traces.notes, note))
     return contents
 
@@ -134,7 +135,7 @@ def _settled(options: CompareOptions, contents: list[Content], n_stimuli: int) -
             f"{len(contents)} files of {n_stimuli:,} stimuli need about {needed / 1e9:,.0f} GB, "
             f"more than this machine has: subsample them with a lower {option('max_stimuli')}."
         )
-    kinds = {getattr(content, "kind", "spikes") for content in contents}
+    kinds = set(map(_kind, contents))
     if "spikes" not in kinds and (options.tau_ms or options.distance in get_args(SpikeDistance)):
         unused = option("tau_ms") if options.tau_ms else option("distance", options.distance)
         raise InputError(f"{unused} applies to spikes, and no source is spikes.")
@@ -148,54 +149,35 @@ def _settled(options: CompareOptions, contents: list[Content], n_stimuli: int) -
     )
 
 
-def _pairs(
-    sources: Sequence[Representation], stimuli: Stimuli, options: CompareOptions, track: Track
-) -> tuple[Pair, ...]:
-    todo = list(combinations(sources, 2))
-    chances: list = [None] * len(todo)
-    if options.permutations:
-        orders = stimuli.shuffles(options.permutations, options.seed)
-        chances = chance_levels([(a.filtration, b.filtration) for a, b in todo], orders, track)
-    return tuple(
-        _pair(a, b, chance, stimuli, options)
-        for (a, b), chance in zip(track(todo, "RTD", len(todo)), chances, strict=True)
-    )
+def _kind(content: Content) -> str:
+    return "spikes" if isinstance(content, Traces) else content.kind
 
 
-def _pair(
-    a: Representation,
-    b: Representation,
-    chance: Chance | None,
-    stimuli: Stimuli,
-    options: CompareOptions,
-) -> Pair:
-    w, v, names = a.filtration, b.filtration, (a.name, b.name)
-    higher_rtd = None
-    if options.dimension > 1:
-        higher = cross_barcode(w, v, options.dimension), cross_barcode(v, w, options.dimension)
-        higher_rtd = sum(barcode.total_length for barcode in higher) / 2
-    barcodes = rtd_barcodes(w, v)
-    return Pair(
-        names=names,
-        layer=str(options.layer),
-        distance=options.distance_name,
-        rtd=rtd_interval(w, v, options.subsamples, options.seed),
-        chance=chance,
-        rtd_lite=rtd_lite(w, v),
-        symmetric_rtd=symmetric_rtd(w, v),
-        batched_rtd=batched_rtd(w, v, seed=options.seed) if len(w) > AUTHORS_BATCH else None,
-        barcodes=barcodes,
-        higher_rtd=higher_rtd,
-        bars=longest_bars(names, barcodes, stimuli),
-        classes=class_shares(barcodes, stimuli),
-    )
+def _on_groups(
+    design: Design, contents: Mapping[str, Content], options: CompareOptions
+) -> list[str]:
+    """Notes on groups that are not tested, or not as the others are."""
+    kinds: dict[str, list[str]] = {}
+    for group, content in zip(design.groups or (), contents.values(), strict=False):
+        kinds.setdefault(group, []).append(_kind(content))
+    notes = [
+        f"the group {name} has one file, so it is in no test of groups"
+        for name, own in kinds.items()
+        if len(own) == 1
+    ]
+    for first, second in design.tested:
+        if options.match and len({*kinds[first], *kinds[second]}) > 1:
+            notes.append(
+                f"{first} and {second} are tested unmatched, as their sources are of several "
+                "kinds, which alone can make them differ"
+            )
+    return notes
 
 
 def _merged(notes: list[str], names: Sequence[str]) -> tuple[str, ...]:
     """What holds for every source is said once."""
-    first = [
-        note.removeprefix(f"{names[0]}: ") for note in notes if note.startswith(f"{names[0]}: ")
-    ]
+    prefix = f"{names[0]}: "
+    first = [note.removeprefix(prefix) for note in notes if note.startswith(prefix)]
     common = [text for text in first if all(f"{name}: {text}" in notes for name in names)]
     said = {f"{name}: {text}" for name in names for text in common}
     return (*(f"every source: {text}" for text in common), *(n for n in notes if n not in said))

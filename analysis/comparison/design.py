@@ -36,19 +36,24 @@ class Design:
 def design_of(
     sources: Sequence[Any],
     names: Sequence[str] | None = None,
-    groups: Sequence[str] | None = None,
-    seeds: Sequence[Hashable] | None = None,
+    groups: Sequence[str] | str | None = None,
+    seeds: Sequence[Hashable] | str | None = None,
     selections: Sequence[Any] = (),
 ) -> Design:
     """Check what is given, and read the rest from the paths.
 
     Names such as `hrsnn/seed0` or `hrsnn_seed0` give a group and a seed. Otherwise the folder is
-    the group. Either counts only if it makes at least two groups of at least two files.
+    the group. Either counts only if it makes at least two groups of at least two files. Where no
+    source is a path, the `names` are read in the same way.
     """
+    unshared = isinstance(seeds, str) and seeds == "none"
+    groups, seeds = _listed(groups), range(len(sources)) if unshared else _listed(seeds)
     for what, given in [("names", names), ("groups", groups), ("seeds", seeds)]:
         if given is not None and len(given) != len(sources):
             raise InputError(f"There are {len(sources)} files, but {len(given)} {what}.")
     found = _short_names(sources)
+    if names is not None and not any(map(is_path, sources)):
+        found = [str(name) for name in names]
     if names is None and len(set(map(str, selections))) > 1:  # Parts of one file, as a rule.
         parts = zip(found, selections, strict=True)
         names = [
@@ -76,6 +81,11 @@ def design_of(
     for two in design.tested:
         check_groups(design.groups or (), design.seeds or range(len(names)), two)
     return design
+
+
+def _listed(given: Any) -> Any:
+    """Text with commas, as on the command line, stands for a list."""
+    return [item.strip() for item in given.split(",")] if isinstance(given, str) else given
 
 
 def _short_names(sources: Sequence[Any]) -> list[str]:

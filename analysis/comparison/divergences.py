@@ -1,9 +1,9 @@
 """How far apart two sources are, or two groups of them, and what may be concluded from that."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, compress
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -28,7 +28,7 @@ from ..topology.filtration import Filtration
 from .alignment import Stimuli
 from .design import Design
 from .options import CompareOptions
-from .representations import Representation, columns, distances_of, live_columns
+from .representations import Representation, Responses, columns, distances_of, live_columns
 
 MATCHING_DRAWS = 2
 MATCHING_MARGIN = 0.05
@@ -122,7 +122,7 @@ def group_divergences(
     pairs, found = list(combinations(dict.fromkeys(groups.tolist()), 2)), []
     for names in track(pairs, "Testing groups", len(pairs)):
         members = [index for index, group in enumerate(groups) if group in names]
-        seeds = members if design.seeds is None else [design.seeds[i] for i in members]
+        seeds: list[Hashable] = [design.seeds[i] if design.seeds else i for i in members]
         sources, within = [representations[i] for i in members], matrix[np.ix_(members, members)]
         pair = _Groups(names, sources, groups[members], seeds, options)
         found.append(pair.divergence(within, stimuli, tested))
@@ -145,7 +145,7 @@ class _Groups:
     names: tuple[str, str]
     sources: list[Representation]
     groups: np.ndarray
-    seeds: list[Any]
+    seeds: list[Hashable]
     options: CompareOptions
 
     def divergence(self, matrix: np.ndarray, stimuli: Stimuli, tested: bool) -> GroupDivergence:
@@ -156,21 +156,22 @@ class _Groups:
             a, b = (self.sources[i].filtration for i in (twins or [(first[0], second[0])])[0])
             count = min(self.options.permutations, _CHANCE_SHUFFLES)
             [chance] = chance_levels([(a, b)], stimuli.shuffles(count, self.options.seed))
-        mean = (
-            mean_interval(same_seed)
-            if twins
-            else Estimate(float(matrix[np.ix_(first, second)].mean()))
+        across = Estimate(float(matrix[np.ix_(first, second)].mean()))
+        found = GroupDivergence(
+            names=self.names,
+            layer=str(self.options.layer),
+            distance=self.options.distance_name,
+            rtd=mean_interval(same_seed) if twins else across,
+            chance=chance,
+            same_seed=same_seed,
         )
-        about = self.names, str(self.options.layer), self.options.distance_name
-        found = GroupDivergence(*about, mean, chance, same_seed)
         if min(len(first), len(second)) < 2:
             return found
         found = replace(found, unmatched=self._test(matrix))
         if not tested:
             return found
-        found = replace(
-            found, activity=self._activity(), blind=tuple(filter(self._is_blind, self.names))
-        )
+        blind = tuple(filter(self._is_blind, self.names))
+        found = replace(found, activity=self._activity(), blind=blind)
         try:
             return self._with_code(found, stimuli)
         except SilentError:  # Too little is left of them at the activity of the quietest.
@@ -181,20 +182,11 @@ class _Groups:
         return group_test(matrix, groups, self.seeds, between=self.names, seed=self.options.seed)
 
     def _with_code(self, found: GroupDivergence, stimuli: Stimuli) -> GroupDivergence:
-        spikes = [each.traces for each in self.sources if each.traces]
-        features = [each.features for each in self.sources if each.features is not None]
-        if not self.options.match or len(self.sources) not in (len(spikes), len(features)):
-            return replace(
-                found,
-                code=found.unmatched,
-                code_chance=found.chance.level if found.chance else None,
-            )
         matrices, shuffled = [], []
         for draw in range(MATCHING_DRAWS):
-            seed = self.options.seed, draw
-            responses: list[Any] = (
-                matched(spikes, seed) if spikes else _as_many_features(features, seed)
-            )
+            if not (responses := self._matched(draw)):
+                level = found.chance.level if found.chance else None
+                return replace(found, code=found.unmatched, code_chance=level)
             drawn = thread_map(self._filtration, responses)
             matrices.append(rtd_matrix(drawn))
             orders = stimuli.shuffles(len(drawn), draw)[1:]
@@ -208,7 +200,16 @@ class _Groups:
         test = replace(test, p_value=beyond.p_value, p_adjusted=beyond.p_adjusted)
         return replace(found, code=test, code_chance=float(np.mean(shuffled)))
 
-    def _filtration(self, responses: Any) -> Filtration:
+    def _matched(self, draw: int) -> Sequence[Responses]:
+        """Nothing, unless matching is wanted and the sources are all spikes or all features."""
+        spikes = [each.traces for each in self.sources if each.traces]
+        features = [each.features for each in self.sources if each.features is not None]
+        if not self.options.match or len(self.sources) not in (len(spikes), len(features)):
+            return []
+        seed = self.options.seed, draw
+        return matched(spikes, seed) if spikes else _as_many_features(features, seed)
+
+    def _filtration(self, responses: Responses) -> Filtration:
         return Filtration(distances_of(responses, self.options))
 
     def _activity(self) -> Activity | None:
@@ -216,10 +217,8 @@ class _Groups:
         if len(spikes) < len(self.sources):
             return None
         neurons = np.array([len(live_columns(each)) for each in spikes])
-        rates_hz = (
-            np.array([1000 * t.n_spikes / (t.n_trials * t.duration_ms) for t in spikes]) / neurons
-        )
-        rates_hz /= [each.repeats for each in self.sources]
+        totals_hz = np.array([1000 * t.n_spikes / (t.n_trials * t.duration_ms) for t in spikes])
+        rates_hz = totals_hz / neurons / [each.repeats for each in self.sources]
         places = np.log([neurons, rates_hz]).T
         a, b = (self.groups == name for name in self.names)
         means = [(float(each[a].mean()), float(each[b].mean())) for each in (neurons, rates_hz)]
@@ -229,12 +228,12 @@ class _Groups:
         """By Fisher's combination of its sources' reliabilities."""
         own = [each for each, group in zip(self.sources, self.groups, strict=True) if group == name]
         p_values = [each.reliability.p_value for each in own if each.reliability]
-        return (
-            bool(p_values) and chdtrc(2 * len(p_values), -2 * np.log(p_values).sum()) > SIGNIFICANCE
-        )
+        if not p_values:
+            return False
+        return bool(chdtrc(2 * len(p_values), -2 * np.log(p_values).sum()) > SIGNIFICANCE)
 
 
-def _as_many_features(sources: list[np.ndarray], seed: Sequence[int]) -> list[Any]:
+def _as_many_features(sources: list[np.ndarray], seed: Sequence[int]) -> list[Responses]:
     rng, live = np.random.default_rng(seed), list(map(live_columns, sources))
     size = min(map(len, live))
     return [

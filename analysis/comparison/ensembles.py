@@ -13,17 +13,17 @@ from ..statistics.ensembles import EnsembleChoice, choose_ensemble
 from ..statistics.ridge import cross_validated_ridge
 from ..statistics.similarity import cka_matrix
 from ..statistics.stimuli import rtd_matrix
+from .alignment import Stimuli
 from .representations import Representation
 
 MIN_STIMULI_PER_CLASS = 4
 
 
-def ensemble_size(n_networks: int, labels: np.ndarray | None, asked: int | None) -> int | None:
+def ensemble_size(n_networks: int, stimuli: Stimuli, asked: int | None) -> int | None:
     """None where no ensemble can be chosen, which is an error only if a size was asked for."""
     size = asked or max(2, min(3, n_networks - 1))
-    n_classes = 0 if labels is None else len(set(labels))
-    labelled = labels is not None and 2 <= n_classes <= len(labels) / MIN_STIMULI_PER_CLASS
-    if labelled and size < n_networks:
+    labels = () if stimuli.labels is None else stimuli.labels[stimuli.labelled]
+    if 2 <= len(set(labels)) <= len(labels) / MIN_STIMULI_PER_CLASS and size < n_networks:
         return size
     if asked:
         raise InputError(
@@ -53,30 +53,33 @@ def ensemble_of(
     return choose_ensemble(*likeness, scores, classes, validation, size=size, seeds=numbered)
 
 
-def with_readouts(
-    networks: Sequence[Representation], labels: np.ndarray, seed: int, track: Track
-) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray, np.ndarray]:
-    """The first four arguments of `ensemble_of`, for sources that bring no readout of their own.
+def ensemble_with_readouts(
+    networks: Sequence[Representation],
+    stimuli: Stimuli,
+    size: int,
+    seeds: Sequence[Hashable] | None,
+    seed: int,
+    track: Track,
+) -> EnsembleChoice | None:
+    """`ensemble_of` sources that bring no readout of their own, on the stimuli that have a label.
 
     Half of each class fits a ridge readout of all neurons, which scores each of those stimuli when
     it is left out, and each of the others as it stands.
     """
-    classes = np.unique(labels, return_inverse=True)[1]
+    assert stimuli.labels is not None
+    labelled = np.flatnonzero(stimuli.labelled)
+    classes = np.unique(stimuli.labels[labelled], return_inverse=True)[1]
     shuffled = np.random.default_rng(seed).permutation(len(classes))
     fitted = np.zeros(len(classes), dtype=bool)
     fitted[shuffled[np.argsort(classes[shuffled], kind="stable")][::2]] = True
     scores = []
     for each in track(networks, "Readouts", len(networks)):
         assert each.network
-        states = np.hstack(
-            [population_states(part).astype(np.float32) for part in neuron_blocks(each.network)]
-        )
+        parts = [population_states(part).astype(np.float32) for part in neuron_blocks(each.network)]
+        states = np.hstack(parts)[labelled]
         fit = cross_validated_ridge(states[fitted], np.eye(classes.max() + 1)[classes[fitted]])
         scores.append(states @ fit.weights.T + fit.bias)
         scores[-1][fitted] = fit.left_out_scores
-    return (
-        [each.filtration.matrix[np.ix_(fitted, fitted)] for each in networks],
-        scores,
-        classes,
-        fitted,
-    )
+    among_fitted = np.ix_(labelled[fitted], labelled[fitted])
+    matrices = [each.filtration.matrix[among_fitted] for each in networks]
+    return ensemble_of(matrices, scores, classes, fitted, size, seeds)

@@ -78,20 +78,25 @@ def longest_bars(
     names: tuple[str, str], barcodes: tuple[Barcode, Barcode], stimuli: Stimuli
 ) -> tuple[Bar, ...]:
     """The longest bars of `rtd_barcodes`, whichever their direction, longest first."""
-    bars = []
+    bars, labelled = [], stimuli.labelled
     for (apart_in, close_in), barcode in zip([names, names[::-1]], barcodes, strict=True):
         assert barcode.birth_edges is not None
         for bar in np.argsort(-barcode.lengths, kind="stable")[:BARS_EXPLAINED]:
             ends = np.sort(barcode.birth_edges[bar])
             ids = tuple(stimuli.ids[ends].tolist())
-            labels = None if stimuli.labels is None else tuple(stimuli.labels[ends].tolist())
+            labels = None
+            if stimuli.labels is not None and labelled[ends].all():
+                labels = tuple(stimuli.labels[ends].tolist())
             birth, death = float(barcode.births[bar]), float(barcode.deaths[bar])
             bars.append(Bar(close_in, apart_in, ids, labels, birth, death))
     return tuple(sorted(bars, key=lambda bar: -bar.length)[:BARS_EXPLAINED])
 
 
 def class_shares(barcodes: tuple[Barcode, Barcode], stimuli: Stimuli) -> tuple[ClassShare, ...]:
-    """The pairs of classes with the largest shares of the RTD, largest first."""
+    """The pairs of classes with the largest shares of the RTD, largest first.
+
+    Bars at a stimulus without a label count toward the whole, and toward no pair.
+    """
     if stimuli.labels is None:
         return ()
     lengths: dict[tuple[str, str], float] = defaultdict(float)
@@ -100,7 +105,7 @@ def class_shares(barcodes: tuple[Barcode, Barcode], stimuli: Stimuli) -> tuple[C
         for (first, second), length in zip(classes, barcode.lengths.tolist(), strict=True):
             lengths[first, second] += length
     total = sum(lengths.values())
-    largest = sorted(lengths, key=lambda labels: -lengths[labels])[:BARS_EXPLAINED]
+    largest = sorted(filter(all, lengths), key=lambda labels: -lengths[labels])[:BARS_EXPLAINED]
     return tuple(
         ClassShare(labels, lengths[labels] / total, float(np.isin(stimuli.labels, labels).mean()))
         for labels in largest

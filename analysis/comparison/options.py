@@ -68,7 +68,11 @@ class CompareOptions(Options):
 
     @property
     def distance_name(self) -> str:
-        return str(getattr(self.distance, "__name__", self.distance))
+        """Its name, or that of the user's function, without an address that differs by the run."""
+        distance = self.distance.func if isinstance(self.distance, partial) else self.distance
+        if callable(distance):
+            return str(getattr(distance, "__name__", type(distance).__name__))
+        return str(distance)
 
     def permutations_for(self, n_pairs: int, n_stimuli: int) -> int:
         """39 shuffles still reach p = 0.025. The count depends on sizes, never on the data."""

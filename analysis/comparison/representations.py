@@ -1,6 +1,7 @@
 """One source, made ready to compare: its stimuli in the shared order, its layer, its distances."""
 
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
@@ -89,12 +90,11 @@ def represent(
     except InputError as error:
         where = name if options.layer == ALL_NEURONS else f"{name}, layer {options.layer}"
         raise type(error)(f"{where}: {error}") from error
-    if stimuli.labels is None or (labelled := stimuli.labels != "").sum() < 2:
+    if stimuli.labels is None or (labelled := stimuli.labelled).sum() < 2:
         return found
     distances = found.filtration.matrix[np.ix_(labelled, labelled)]
-    return replace(
-        found, neighbour_accuracy=nearest_neighbour_accuracy(distances, stimuli.labels[labelled])
-    )
+    accuracy = nearest_neighbour_accuracy(distances, stimuli.labels[labelled])
+    return replace(found, neighbour_accuracy=accuracy)
 
 
 def layers_of(traces: Content) -> Layers:
@@ -139,9 +139,8 @@ def _represent(
         raise InputError(f"The distance gave {len(filtration)} rows for {len(rows)} stimuli.")
     found = Representation(name, source.n_trials, filtration, layers=layers, repeats=rows.shape[1])
     if isinstance(whole, Traces) and isinstance(responses, Traces):
-        found = replace(
-            found, network=responses if source is whole else _pooled(whole, rows), traces=responses
-        )
+        network = responses if source is whole else _pooled(whole, rows)
+        found = replace(found, network=network, traces=responses)
     else:
         found = replace(found, features=np.asarray(responses))
     return _with_reliability(found, trials, stimuli, options) if options.permutations else found
@@ -157,7 +156,7 @@ def _layer_of(network: Any, layers: Layers, layer: str) -> Traces:
     raise InputError(f"This layer cannot be found without {flag}.")
 
 
-def _pooled(trials: Any, rows: np.ndarray) -> Any:
+def _pooled(trials: Responses, rows: np.ndarray) -> Any:
     """For each row of trials, their spikes laid over one another, or their mean features."""
     if not isinstance(trials, Traces):
         return trials[rows].mean(axis=1)
@@ -180,10 +179,8 @@ def _with_reliability(
 ) -> Representation:
     sample, rows = stimuli.sample(RELIABILITY_STIMULI, options.seed), stimuli.rows[found.name]
     if rows.shape[1] > 1:
-        half = rows.shape[1] // 2
-        matrices = [
-            distances_of(_pooled(trials, rows[:, i : 2 * half : 2]), options) for i in (0, 1)
-        ]
+        paired = rows[:, : rows.shape[1] // 2 * 2]
+        matrices = [distances_of(_pooled(trials, paired[:, i::2]), options) for i in (0, 1)]
         found = replace(found, ceiling=_ceiling(matrices))
         matrices = [matrix[np.ix_(sample, sample)] for matrix in matrices]
     else:
@@ -198,15 +195,16 @@ def _with_reliability(
 
 def live_columns(responses: Responses) -> np.ndarray:
     """The neurons that fire, or the features that vary."""
-    return np.flatnonzero(
-        responses.live if isinstance(responses, Traces) else np.ptp(responses, axis=0)
-    )
+    if isinstance(responses, Traces):
+        return np.flatnonzero(responses.live)
+    return np.flatnonzero(np.ptp(responses, axis=0))
 
 
 def columns(responses: Responses, chosen: np.ndarray) -> Responses:
-    return (
-        responses.select(neurons=chosen) if isinstance(responses, Traces) else responses[:, chosen]
-    )
+    """The `chosen` neurons or features."""
+    if isinstance(responses, Traces):
+        return responses.select(neurons=chosen)
+    return responses[:, chosen]
 
 
 def _ceiling(halves: list[np.ndarray]) -> NoiseCeiling:
@@ -217,10 +215,8 @@ def _ceiling(halves: list[np.ndarray]) -> NoiseCeiling:
         return NoiseCeiling(None, *likeness)
 
 
-def _takes_two(function: Any) -> bool:
+def _takes_two(function: Callable) -> bool:
     """A metric of two rows, rather than a function from all the responses to their distances."""
     parameters = inspect.signature(function).parameters.values()
-    return (
-        sum(each.default is each.empty and each.kind < each.VAR_POSITIONAL for each in parameters)
-        == 2
-    )
+    positional = [each for each in parameters if each.kind < each.VAR_POSITIONAL]
+    return sum(each.default is each.empty for each in positional) == 2

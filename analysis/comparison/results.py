@@ -6,44 +6,15 @@ import numpy as np
 
 from ..statistics.ensembles import EnsembleChoice
 from ..statistics.seeds import GroupTest
-from ..topology.barcode import Barcode
 from .alignment import Stimuli
 from .design import Design
-from .divergences import Divergence, GroupDivergence
-from .explanations import Bar, ClassShare, LayerDivergences
+from .divergences import GroupDivergence
+from .explanations import LayerDivergences
 from .options import CompareOptions
+from .pairs import Pair
 from .representations import Representation
 from .time_course import WindowDivergence
 from .verdicts import answer
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Pair(Divergence):
-    """Two sources side by side. The interval of `rtd` is over sets of stimuli.
-
-    Attributes:
-        rtd_lite: The variant that sees only clusters.
-        symmetric_rtd: From the one cross-barcode of the greater against the lesser distances.
-        batched_rtd: For more than 500 stimuli, the RTD authors' mean over 10 batches of 500.
-        barcodes: What the second joins and the first keeps apart, and then the reverse.
-        higher_rtd: As RTD, from the cross-barcodes of `options.dimension` where that is above 1.
-        bars: The stimuli behind the longest bars.
-        classes: The classes behind most of the RTD.
-    """
-
-    rtd_lite: float
-    symmetric_rtd: float
-    batched_rtd: float | None
-    barcodes: tuple[Barcode, Barcode]
-    higher_rtd: float | None
-    bars: tuple[Bar, ...]
-    classes: tuple[ClassShare, ...]
-
-    def __repr__(self) -> str:
-        chance = (
-            self.chance and f", chance {self.chance.level:.2f}, p = {self.chance.p_adjusted:.2g}"
-        )
-        return f"Pair({' and '.join(self.names)}: RTD {self.rtd:.2f}{chance or ''})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,6 +62,5 @@ class Comparison:
         return answer(self.representations, self.pairs, self.groups, self.time_course, self.options)
 
     def __repr__(self) -> str:
-        return (
-            f"Comparison({len(self.names)} sources, {len(self.stimuli)} stimuli: {self.answer[0]})"
-        )
+        size = f"{len(self.names)} sources, {len(self.stimuli)} stimuli"
+        return f"Comparison({size}: {self.answer[0]})"

@@ -12,7 +12,7 @@ from lava_rsnn.foundation.limits import check_limit
 from lava_rsnn.foundation.progress import Track
 
 from ..statistics.seeds import Estimate
-from ..statistics.stimuli import chance_levels
+from ..statistics.stimuli import Chance, chance_levels
 from ..topology.divergence import rtd
 from ..traces.traces import Traces
 from .alignment import Content, Stimuli
@@ -68,21 +68,21 @@ def time_course(
                 found.append(replace(each, network=None, traces=None))
         cells += [(float(origin_ms + start_ms), a, b) for a, b in combinations(found, 2)]
     pairs = [(a.filtration, b.filtration) for _, a, b in cells]
-    chances: list = [None] * len(cells)
+    chances: Sequence[Chance | None] = [None] * len(cells)
     if options.permutations and cells:
         chances = chance_levels(pairs, stimuli.shuffles(options.permutations, options.seed), track)
-    about = str(options.layer), options.distance_name
     return [
         WindowDivergence(
-            (a.name, b.name),
-            *about,
-            Estimate(rtd(*pair)),
-            chance,
-            start,
-            start + length_ms,
-            _ceiling(a, b),
+            names=(a.name, b.name),
+            layer=str(options.layer),
+            distance=options.distance_name,
+            rtd=Estimate(rtd(a.filtration, b.filtration)),
+            chance=chance,
+            start_ms=start,
+            stop_ms=start + length_ms,
+            ceiling=_ceiling(a, b),
         )
-        for (start, a, b), pair, chance in zip(cells, pairs, chances, strict=True)
+        for (start, a, b), chance in zip(cells, chances, strict=True)
     ]
 
 

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from ..statistics.seeds import SIGNIFICANCE
 from .divergences import Divergence, GroupDivergence
 from .options import CompareOptions
+from .pairs import Pair
 from .representations import Representation
 from .time_course import WindowDivergence
 
@@ -19,7 +19,7 @@ FEW_STIMULI = 20
 
 def answer(
     sources: Sequence[Representation],
-    pairs: Sequence[Any],
+    pairs: Sequence[Pair],
     groups: Sequence[GroupDivergence],
     time_course: Sequence[WindowDivergence],
     options: CompareOptions,
@@ -27,13 +27,7 @@ def answer(
     """The findings, most important first. The first is a headline."""
     paragraphs = [f"{code_verdict(each)} {activity_verdict(each)}".strip() for each in groups]
     if options.slide_ms:
-        found = dict.fromkeys(w.names for w in time_course if w.chance and w.chance.related)
-        paragraphs += [time_verdict(names, time_course) for names in found]
-        if len(pairs) == 1 and not found:
-            paragraphs.append(time_verdict(pairs[0].names, time_course))
-        elif len(found) < len(pairs):
-            rest = f"the other {len(pairs) - len(found)}" if found else f"any of the {len(pairs)}"
-            paragraphs.append(f"Nothing was found over time in {rest} pairs.")
+        paragraphs += _over_time(pairs, time_course)
     pairs = sorted(pairs, key=lambda pair: pair.relative)
     blind = [each.name for each in sources if each.reliability and not each.reliability.sees]
     paragraphs += [pair_verdict(pairs[0], blind)] if len(pairs) == 1 else _overview(pairs)
@@ -79,12 +73,8 @@ def activity_verdict(pair: GroupDivergence) -> str:
         return ""
     each = zip(activity.neurons, activity.rate_hz, strict=True)
     figures = " against ".join(f"{count:.0f} live neurons at {hz:.3g} Hz" for count, hz in each)
-    finding = (
-        "Their activity differs"
-        if activity.test.differ
-        else "Their activity is not shown to differ"
-    )
-    return f"{finding}: {figures} (p = {p_text(activity.test.p_adjusted)})."
+    finding = "differs" if activity.test.differ else "is not shown to differ"
+    return f"Their activity {finding}: {figures} (p = {p_text(activity.test.p_adjusted)})."
 
 
 def pair_verdict(pair: Divergence, blind: Sequence[str] = ()) -> str:
@@ -103,6 +93,15 @@ def pair_verdict(pair: Divergence, blind: Sequence[str] = ()) -> str:
     if blind:
         return f"There is no verdict on {both}. {sees_nothing(blind)}. {figures}"
     return f"{both} show no more in common than chance: {figures}"
+
+
+def _over_time(pairs: Sequence[Pair], windows: Sequence[WindowDivergence]) -> Iterator[str]:
+    found = dict.fromkeys(each.names for each in windows if each.chance and each.chance.related)
+    for names in [pairs[0].names] if len(pairs) == 1 else found:
+        yield time_verdict(names, windows)
+    if len(pairs) > max(len(found), 1):
+        rest = f"the other {len(pairs) - len(found)}" if found else f"any of the {len(pairs)}"
+        yield f"Nothing was found over time in {rest} pairs."
 
 
 def time_verdict(names: tuple[str, str], time_course: Sequence[WindowDivergence]) -> str:
@@ -148,7 +147,7 @@ def sees_nothing(names: Sequence[str]) -> str:
     return f"This distance sees nothing in {listed}, as two halves agree no more than chance"
 
 
-def _overview(pairs: list[Divergence]) -> Iterator[str]:
+def _overview(pairs: list[Pair]) -> Iterator[str]:
     """`pairs` run from the most alike to the least."""
     same = sum(pair.rtd.value < SAME_RTD for pair in pairs)
     if same == len(pairs):
@@ -172,7 +171,7 @@ def _overview(pairs: list[Divergence]) -> Iterator[str]:
         yield f"The most alike are {ranked[0]}{least}."
 
 
-def _where(pair: Any) -> str:
+def _where(pair: Pair) -> str:
     bar = pair.bars[0]
     classes = f" ({classes_text(bar.labels)})" if bar.labels else ""
     text = (

@@ -31,12 +31,9 @@ def matched(sources: Sequence[Traces], seed: Sequence[int]) -> list[Traces]:
         for each, own, rng in zip(sources, live, rngs, strict=True)
     ]
     total = min(each.n_spikes for each in drawn)
-    quiet = [
-        _variation(e.time_ms, train_starts(e.offsets, e.neuron))
-        for e in drawn
-        if total >= _QUIET_SHARE * e.n_spikes
-    ]
-    target = float(np.mean(quiet))
+    quiet = [each for each in drawn if total >= _QUIET_SHARE * each.n_spikes]
+    variations = [_variation(e.time_ms, train_starts(e.offsets, e.neuron)) for e in quiet]
+    target = float(np.mean(variations))
     return [
         _thinned(each, total / each.n_spikes, target, rng)
         for each, rng in zip(drawn, rngs, strict=True)

@@ -30,9 +30,8 @@ def reliability(first: np.ndarray, second: np.ndarray, orders: np.ndarray) -> Re
     norm = np.linalg.norm(a) * np.linalg.norm(b)
     products = np.empty(len(orders))
     _products(a, squareform(b), orders.astype(np.uint64), products)
-    return Reliability(
-        float(a @ b / (norm or 1)), float(np.mean(products >= products[0] - 1e-9 * norm))
-    )
+    as_high = products >= products[0] - 1e-9 * norm
+    return Reliability(float(a @ b / (norm or 1)), float(as_high.mean()))
 
 
 @kernel

@@ -26,6 +26,10 @@ class Ridge:
     penalty: float
     left_out_scores: np.ndarray | None
 
+    def left_out_error(self, targets: np.ndarray) -> float:
+        """The summed squared error of `left_out_scores`."""
+        return float(np.square(self.left_out_scores - targets).sum())
+
 
 def ridge_fits(
     states: np.ndarray,
@@ -63,7 +67,7 @@ def ridge_fits(
 def cross_validated_ridge(states: np.ndarray, targets: np.ndarray) -> Ridge:
     """The fit whose penalty does best on each stimulus when that one is left out."""
     fits = ridge_fits(states, targets, leave_out=True)
-    return min(fits, key=lambda fit: np.square(fit.left_out_scores - targets).sum())
+    return min(fits, key=lambda fit: fit.left_out_error(targets))
 
 
 def standardised(states: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:

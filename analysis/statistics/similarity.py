@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import squareform
+from threadpoolctl import threadpool_limits
 
 
 def cka_matrix(distances: Sequence[ArrayLike], debiased: bool = True) -> NDArray[np.float64]:
@@ -57,7 +58,8 @@ def centred_ranks(values: NDArray) -> NDArray[np.float64]:
 
 
 def _cosines(vectors: list[NDArray]) -> NDArray[np.float64]:
-    products = np.array([[a @ b for b in vectors] for a in vectors])
+    with threadpool_limits(1):  # BLAS sums in another order on another number of threads.
+        products = np.array([[a @ b for b in vectors] for a in vectors])
     norms = np.sqrt(products.diagonal())
     norms = np.where(norms > 0, norms, 1)
     return products / np.outer(norms, norms)

@@ -48,13 +48,7 @@ def compare(
 
     if out is not None:
         check_folder(out, overwrite, FILE_NAMES)
-    comparison = analysis.compare(
-        files,
-        groups=_listed(groups),
-        seeds=range(len(files)) if seeds == "none" else _listed(seeds),
-        track=track,
-        **options,
-    )
+    comparison = analysis.compare(files, groups=groups, seeds=seeds, track=track, **options)
     if as_json:
         from lava_rsnn.report.comparison_records import results_json
 
@@ -65,10 +59,6 @@ def compare(
         note(f"Report: {write_comparison(comparison, out, overwrite=overwrite, track=track)}")
     elif not as_json:
         note("Give --out DIR for a report with figures.")
-
-
-def _listed(text: str | None) -> list[str] | None:
-    return None if text is None else [item.strip() for item in text.split(",")]
 
 
 def _print_summary(comparison: "Comparison") -> None:

@@ -42,11 +42,11 @@ def test_a_lone_file_beside_two_groups_leaves_them_groups():
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"groups": "aab"}, "4 files, but 3 groups"),
-        ({"groups": "aaaa"}, "two groups of at least two files"),
-        ({"groups": "aaab"}, "two groups of at least two files"),
+        ({"groups": "a,a,b"}, "4 files, but 3 groups"),
+        ({"groups": "a,a,a,a"}, "two groups of at least two files"),
+        ({"groups": "a,a,a,b"}, "two groups of at least two files"),
         ({"seeds": [0, 1, 0, 1]}, "two groups of at least two files"),
-        ({"groups": "aabb", "seeds": [0, 0, 1, 2]}, "same seed"),
+        ({"groups": "a,a,b,b", "seeds": [0, 0, 1, 2]}, "same seed"),
     ],
 )
 def test_a_design_that_cannot_be_tested_is_refused(given, message):
