@@ -14,31 +14,31 @@ from threadpoolctl import threadpool_limits
 
 from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.datasets.loading import load_dataset
-from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.errors import InputError, option
 from lava_rsnn.foundation.fingerprints import code_fingerprint, fingerprint, folder_fingerprint
 from lava_rsnn.foundation.progress import Track, untracked
 from lava_rsnn.foundation.storage import write_text
 from lava_rsnn.models.built_in import MODELS, model_of
 from lava_rsnn.models.model import Model
+from lava_rsnn.models.settings import Recipe
 from lava_rsnn.network.backends import load_backend
 from lava_rsnn.study.identity import object_fingerprint
-from lava_rsnn.study.jobs import Job, training_code
-from lava_rsnn.study.measuring import Jobs, measure
+from lava_rsnn.study.jobs import Job, Jobs, training_code
+from lava_rsnn.study.measuring import measure
 from lava_rsnn.study.publishing import (
-    RESULTS,
     check_room,
     is_whole,
     network_files,
     publish,
     publish_drawn,
 )
-from lava_rsnn.study.results import Results, read_results
+from lava_rsnn.study.results import RESULTS, Results, read_results
 from lava_rsnn.study.running import import_dask, run_jobs
 from lava_rsnn.study.settings import StudySettings
 
 
 def run_study(
-    settings: StudySettings | None = None,
+    settings: StudySettings | dict[str, Any] | None = None,
     out: str | os.PathLike[str] = "results",
     *,
     models: Mapping[str, Any] | None = None,
@@ -50,7 +50,8 @@ def run_study(
     """Train what is not yet stored in `out`, compare the networks, and write the report there.
 
     Args:
-        settings: The study. By default the paper's experiment on the built-in digits.
+        settings: The study, or changes under dotted names to the default one, which is the
+            paper's experiment on the built-in digits.
         out: The folder for `report.html`, `results.json`, `networks/`, `traces/` and `store/`.
         models: Your own, by name, beside those of the settings: each a `Model`, or a function
             from a `Task` to a `Circuit`.
@@ -62,7 +63,9 @@ def run_study(
     Returns:
         All that `results.json` holds.
     """
-    settings, out = settings or StudySettings(), Path(out).absolute()
+    settings, out = StudySettings.of(settings), Path(out).absolute()
+    if workers is not None and workers < 1:
+        raise InputError(f"{option('workers')} is at least 1, not {workers}.")
     chosen = _models(settings, models or {})
     published = network_files(chosen, settings.seeds)
     check_room(out, [RESULTS, "report.html", *published])
@@ -82,20 +85,9 @@ def run_study(
         name: plans[0][model][seed - settings.seed].folder / file
         for name, (model, seed, file) in published.items()
     }
-    publish(
-        out, {name: path for name, path in sources.items() if path.is_file()} | {RESULTS: stored}
-    )
-
-    drawn = out / "store" / "drawn"
-    key = fingerprint(stored.name, code_fingerprint("lava_rsnn.report.study_files"), _templates())
-    if not (
-        drawn.is_file()
-        and drawn.read_bytes() == key.encode()
-        and is_whole(out)
-        and (out / "report.html").is_file()
-    ):
-        write_report(out, track=track)
-        write_text(drawn, key)
+    present = {name: path for name, path in sources.items() if path.is_file()}
+    publish(out, present | {RESULTS: stored})
+    _draw(out, stored, track)
     return read_results(stored)
 
 
@@ -119,6 +111,8 @@ def write_report(out: str | os.PathLike[str], *, track: Track = untracked) -> Pa
 
 
 def _models(settings: StudySettings, own: Mapping[str, Any]) -> dict[str, Model]:
+    if not isinstance(own, Mapping):
+        raise InputError("`models` gives each of your models a name, as in {'mine': model}.")
     taken = {name.lower() for name in settings.models}
     for name in own:
         if not re.fullmatch(r"\w[\w+-]{0,63}", str(name)) or name.lower() in taken:
@@ -128,9 +122,8 @@ def _models(settings: StudySettings, own: Mapping[str, Any]) -> dict[str, Model]
         taken.add(name.lower())
     if not taken:
         raise InputError("A study needs at least one model.")
-    return {name: MODELS[name] for name in settings.models} | {
-        n: model_of(m) for n, m in own.items()
-    }
+    built_in = {name: MODELS[name] for name in settings.models}
+    return built_in | {name: model_of(model) for name, model in own.items()}
 
 
 def _plans(
@@ -140,20 +133,16 @@ def _plans(
     dataset: Dataset,
     store: Path,
 ) -> list[Jobs]:
-    shared = (
-        dataset,
-        dataset.sample(dataset.test, settings.analysis.max_stimuli),
-        store,
-        training_code(),
-    )
+    """For each point's changes to the recipe, the jobs of every model."""
+    recorded = dataset.sample(dataset.test, settings.analysis.max_stimuli)
     identities = {name: object_fingerprint(model) for name, model in models.items()}
+
+    def job(name: str, seed: int, recipe: Recipe) -> Job:
+        model, identity = models[name], identities[name]
+        return Job(name, model, identity, seed, recipe, dataset, recorded, store, training_code())
+
     return [
-        {
-            name: [
-                Job(name, model, identities[name], seed, recipe, *shared) for seed in settings.seeds
-            ]
-            for name, model in models.items()
-        }
+        {name: [job(name, seed, recipe) for seed in settings.seeds] for name in models}
         for recipe in map(settings.recipe.changed, points)
     ]
 
@@ -180,5 +169,12 @@ def _measured(settings: StudySettings, plans: list[Jobs], jobs: list[Job], track
     return path
 
 
-def _templates() -> str:
-    return folder_fingerprint(Path(__file__).with_name("report") / "templates")
+def _draw(out: Path, results: Path, track: Track) -> None:
+    """Write the report, unless this code has drawn these results and every file is still there."""
+    templates = folder_fingerprint(Path(__file__).with_name("report") / "templates")
+    key = fingerprint(results.name, code_fingerprint("lava_rsnn.report.study_files"), templates)
+    marker = out / "store" / "drawn"
+    is_current = marker.is_file() and marker.read_bytes() == key.encode()
+    if not (is_current and is_whole(out) and (out / "report.html").is_file()):
+        write_report(out, track=track)
+        write_text(marker, key)

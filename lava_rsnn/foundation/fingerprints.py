@@ -23,10 +23,10 @@ def fingerprint(*parts: object) -> str:
     return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
 
 
-def folder_fingerprint(folder: Path, pattern: str = "*") -> str:
-    """A hash of the names and the bytes of the matching files."""
+def folder_fingerprint(folder: Path, suffixes: tuple[str, ...] = ("",)) -> str:
+    """A hash of the names and the bytes of the files that end in one of `suffixes`."""
     hashes = {}
-    for path in sorted(folder.glob(pattern)):
+    for path in sorted(path for path in folder.glob("*") if path.name.endswith(suffixes)):
         content = sha256()
         with path.open("rb") as file:
             while block := file.read(2**20):

@@ -36,6 +36,15 @@ class Section(BaseModel):
         except ValidationError as error:
             raise InputError(_explain(cls, error.errors()[0])) from error
 
+    @classmethod
+    def of(cls: type[Kind], given: Any) -> Kind:
+        """One as it is, the default for `None`, or that with a dictionary of changes."""
+        if isinstance(given, cls):
+            return given
+        if given is not None and not isinstance(given, dict | Section):
+            raise InputError(f"Settings are a {cls.__name__} or a dictionary, not {given!r}.")
+        return cls().changed(dict(given or {}))
+
     def changed(self: Kind, changes: dict[str, Any]) -> Kind:
         """A copy with new values under dotted names, such as `{"network.neurons": 200}`.
 

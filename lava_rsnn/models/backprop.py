@@ -1,5 +1,6 @@
 """BPRSNN: the shared network, trained by surrogate-gradient backpropagation through time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from lava_rsnn.network.readout import Decoder
 from lava_rsnn.processes import Circuit, Competition, Spikes, simulate
 
 from .fitting import Handover
-from .model import Learned, Model, Task
+from .model import Learned, Model, Task, as_model, learn_from
 from .settings import Recipe
 from .stdp import network_settings, present
 
@@ -23,11 +24,11 @@ class BackpropModel(Model):
     """Homeostasis sets the thresholds as for the frozen control, and then Adam trains the weights.
 
     Attributes:
-        reference: A `Network`, or a `Model` to train first, whose states enter the loss by RTD.
+        reference: A `Network`, or a model to train first, whose states enter the loss by RTD.
         pull: The weight of that RTD, for each stimulus of a batch. Below 0, it pushes away.
     """
 
-    reference: Network | Model | None = None
+    reference: Network | Model | Callable[[Task], Any] | None = None
     pull: float = 0.0
     title: str = ""
     learning: str = "backpropagation"
@@ -37,10 +38,8 @@ class BackpropModel(Model):
         from .time_loop import CircuitLayer
 
         recipe, neurons = task.recipe, task.circuit.neurons
-        if (
-            recipe.backprop.learn_time_constants
-            and neurons.constants(task.dt_ms).refractory_steps.any()
-        ):
+        is_refractory = neurons.constants(task.dt_ms).refractory_steps.any()
+        if recipe.backprop.learn_time_constants and is_refractory:
             raise InputError("'backprop.learn_time_constants' needs 'network.refractory_ms' of 0.")
         circuit = present(task, replace(task.circuit, competition=Competition()))
         decoder = Decoder(recipe.readout.windows, task.blueprint.read)
@@ -60,19 +59,20 @@ class BackpropModel(Model):
         return replace(learned, handover=Handover(classifier.trainer, in_trainer, in_engine))
 
     def depends_on(self, recipe: Recipe, seed: int) -> Any:
-        reference = self.reference and getattr(self.reference, "depends_on", None)
         own = network_settings(recipe), recipe.backprop.model_dump(mode="json"), seed
-        return own, reference and reference(recipe, seed)
+        if self.reference is None or isinstance(self.reference, Network):
+            return own
+        return own, as_model(self.reference).depends_on(recipe, seed)
 
     def _reference(self, task: Task) -> Circuit:
         if isinstance(self.reference, Network):
             return self.reference.circuit
-        learned = self.reference and self.reference.fit(replace(task, watch=None))
-        if not isinstance(circuit := getattr(learned, "neurons", learned), Circuit):
-            raise InputError(
-                "A pull needs a reference: a Network, or a model that gives a Circuit."
-            )
-        return circuit
+        if self.reference is not None:
+            unwatched = replace(task, watch=None, after_epoch=lambda learned: None)
+            neurons = learn_from(unwatched, as_model(self.reference)).neurons
+            if isinstance(neurons, Circuit):
+                return neurons
+        raise InputError("A pull needs a reference: a Network, or a model that gives a Circuit.")
 
     def _penalty(self, reference: Circuit, decoder: Decoder, stimuli: Spikes, states: Any) -> Any:
         from lava_rsnn.loss import rtd_loss

@@ -37,16 +37,14 @@ class Blueprint:
         """For a user's own circuit. A projection is the input or the recurrence, of one sign."""
         weights = circuit.weights.data
         projection = 2 * (circuit.sources < circuit.n_inputs) + (weights < 0)
-        typical = (
-            np.bincount(projection, abs(weights))[projection] / np.bincount(projection)[projection]
-        )
-        typical = np.where(typical > 0, typical, 1).astype(np.float32)
+        totals, counts = np.bincount(projection, abs(weights)), np.bincount(projection)
+        typical = totals[projection] / counts[projection]
         return cls(
             circuit,
-            typical,
-            weights >= 0,
-            np.zeros(len(weights), bool),
-            np.arange(circuit.n_neurons),
+            typical_weight=np.where(typical > 0, typical, 1).astype(np.float32),
+            excitatory=weights >= 0,
+            fixed=np.zeros(len(weights), bool),
+            read=np.arange(circuit.n_neurons),
         )
 
 
@@ -65,22 +63,20 @@ def draw_blueprint(
     competing = n_excitatory if settings.winner_take_all and settings.group_size > 1 else 0
     competition = Competition(settings.group_size, competing) if competing else Competition()
     circuit = Circuit(neurons, typical, competition, settings.step_ms)
-    among_excitatory = (circuit.sources < n_inputs + n_excitatory) & (
-        circuit.targets < n_excitatory
-    )
+    from_excitatory = circuit.sources < n_inputs + n_excitatory
+    among_excitatory = from_excitatory & (circuit.targets < n_excitatory)
     lateral = among_excitatory & (typical.data < 0)
     weights = typical.data * np.where(lateral, 1, rng.uniform(0, 2, typical.nnz))
-    delays_ms = np.where(
-        circuit.sources < n_inputs,
-        (delay_rng := stream(seed, "delays")).choice(settings.input_delays_ms or [0], typical.nnz),
-        delay_rng.choice(settings.recurrent_delays_ms, typical.nnz) * ~lateral,
-    )
+    rng = stream(seed, "delays")
+    input_ms = rng.choice(settings.input_delays_ms or [0], typical.nnz)
+    recurrent_ms = rng.choice(settings.recurrent_delays_ms, typical.nnz) * ~lateral
+    delays_ms = np.where(circuit.sources < n_inputs, input_ms, recurrent_ms)
     return Blueprint(
         replace(circuit.with_weights(weights), delays_ms=delays_ms),
-        np.abs(typical.data),
-        among_excitatory & ~lateral,
-        lateral,
-        np.arange(n_driven, n_excitatory) if settings.narrow else np.arange(settings.neurons),
+        typical_weight=np.abs(typical.data),
+        excitatory=among_excitatory & ~lateral,
+        fixed=lateral,
+        read=np.arange(n_driven, n_excitatory) if settings.narrow else np.arange(settings.neurons),
     )
 
 
@@ -145,9 +141,8 @@ def _lateral_inhibition(
     group = np.arange(n_excitatory) // settings.group_size
     members = sparse.csr_array((np.ones(n_excitatory), (np.arange(n_excitatory), group)))
     pairs = (members @ members.T).tocoo()
-    spikes_a_step = (
-        np.bincount(group)[group[pairs.row]] * settings.target_rate_hz * settings.step_ms / 1000
-    )
+    size = np.bincount(group)[group[pairs.row]]
+    spikes_a_step = size * settings.target_rate_hz * settings.step_ms / 1000
     entries = settings.currents.lateral / spikes_a_step, (pairs.row, n_inputs + pairs.col)
     return sparse.csc_array(entries, (settings.neurons, n_inputs + settings.neurons))
 

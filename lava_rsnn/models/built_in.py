@@ -24,9 +24,6 @@ class _Unchanged:
     def respond(self, stimuli: Spikes) -> Spikes:
         return stimuli
 
-    def weights(self) -> None:
-        return None
-
 
 class InputControl(Model):
     """No network: the same decoder and readout on the stimuli themselves."""
@@ -63,9 +60,8 @@ MODELS: Mapping[str, Model] = MappingProxyType(
 
 def model_of(given: Any) -> Model:
     """A built-in model by its name, or the user's own."""
-    if isinstance(given, str) and given in MODELS:
-        return MODELS[given]
-    if not callable(getattr(given, "fit", given)) or isinstance(given, type):
-        names = ", ".join(MODELS)
-        raise InputError(f"A model is one of {names}, a Model or a function, not {given!r}.")
-    return as_model(given)
+    if not isinstance(given, str):
+        return as_model(given)
+    if given not in MODELS:
+        raise InputError(f"A model is one of {', '.join(MODELS)}, or your own, not {given!r}.")
+    return MODELS[given]

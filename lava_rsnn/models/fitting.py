@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from lava_rsnn.analysis import RIDGE_PENALTIES, ridge_fits, standardised
 from lava_rsnn.datasets.dataset import Dataset
@@ -64,21 +65,24 @@ def fit_readout(
     """
     classes, train, validation = dataset.classes, dataset.train, dataset.validation
     states, of = _states_with_copies(states_of, dataset, track)
-    trains, held_out = np.isin(of, train), (states[validation], classes[validation])
+    copies = np.arange(len(classes), len(of))
+    rows = np.concatenate([train, copies[np.isin(of[copies], train)]])
     # Each stimulus counts once, however many copies it has.
-    weight = trains.sum() / len(train)
-    rows = np.concatenate([train, np.flatnonzero(trains)[len(train) :]])
-    candidates = (
-        (readout, family, penalty)
-        for family in (_ridge, _logistic)
-        for readout, penalty in family(states[rows], classes[of[rows]], weight)
-    )
-    best, family, penalty = max(
-        candidates, key=lambda each: (each[0].kind == kind, each[0].accuracy(*held_out))
-    )
-    rows = np.concatenate([train, validation, np.arange(len(classes), len(of))])
-    [(readout, _)] = family(states[rows], classes[of[rows]], weight, (penalty,))
-    validation_scores, test_scores = best.scores(held_out[0]), readout.scores(states[dataset.test])
+    weight = np.isin(of, train).sum() / len(train)
+    held_out = states[validation], classes[validation]
+    with threadpool_limits(1):  # BLAS sums in another order on another number of threads.
+        candidates = (
+            (readout, family, penalty)
+            for family in (_ridge, _logistic)
+            for readout, penalty in family(states[rows], classes[of[rows]], weight)
+        )
+        best, family, penalty = max(
+            candidates, key=lambda each: (each[0].kind == kind, each[0].accuracy(*held_out))
+        )
+        rows = np.concatenate([train, validation, copies])
+        [(readout, _)] = family(states[rows], classes[of[rows]], weight, (penalty,))
+        validation_scores = best.scores(states[validation])
+        test_scores = readout.scores(states[dataset.test])
     return Fit(
         replace(readout, classes=dataset.class_names),
         validation_scores,
@@ -95,14 +99,11 @@ def _states_with_copies(
     known, rng = np.concatenate([dataset.train, dataset.validation]), np.random.default_rng(0)
     wanted = dataset.augmentation.readout_stimuli if dataset.augmentation else 0
     copies = np.tile(known, np.clip(round(wanted / len(known)) - 1, 0, _MAX_COPIES))
-    originals, copied = (
-        each.batches(_STIMULI_AT_ONCE) for each in (dataset.spikes, dataset.spikes[copies])
-    )
+    originals = dataset.spikes.batches(_STIMULI_AT_ONCE)
+    copied = dataset.spikes[copies].batches(_STIMULI_AT_ONCE)
     batches = chain(originals, (dataset.augmented(batch, rng) for batch in copied))
-    states = [
-        states_of(batch)
-        for batch in track(batches, "States for the readout", len(originals + copied))
-    ]
+    tracked = track(batches, "States for the readout", len(originals) + len(copied))
+    states = [states_of(batch) for batch in tracked]
     return np.concatenate(states), np.concatenate([np.arange(len(dataset.classes)), copies])
 
 

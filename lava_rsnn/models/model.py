@@ -1,14 +1,16 @@
 """What a model is: something that learns from a `Task`, and returns neurons that spike."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import Any, Protocol
 
 import numpy as np
 
+from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.progress import Track, untracked
-from lava_rsnn.network.network import Responder
+from lava_rsnn.network.network import Network, Responder
 from lava_rsnn.network.readout import Readout
 from lava_rsnn.processes import Circuit, Plasticity, Spikes
 
@@ -66,11 +68,21 @@ class Task:
     augment: Callable[[Spikes, np.random.Generator], Spikes] = lambda stimuli, rng: stimuli
     unlabelled: Spikes | None = None
     start: Circuit | None = None
-    track: Track = field(default=untracked)
+    track: Track = untracked
     watch: Callable[[Circuit], object] | None = None
     after_epoch: Callable[[Learned], object] = lambda learned: None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise InputError(f"A seed is a whole number of 0 or more, not {self.seed!r}.")
+        if self.start is not None and not isinstance(self.start, Circuit):
+            found = type(self.start).__name__
+            raise InputError(f"`circuit` is a Circuit, such as `network.circuit`, not {found}.")
+        if self.start and self.start.n_inputs != self.n_inputs:
+            raise InputError(
+                f"The circuit has {self.start.n_inputs} inputs, but the data have "
+                f"{self.n_inputs} channels."
+            )
         duration_ms = self.stimuli.n_steps.mean() * (self.stimuli.dt_ms or 1)
         network = self.recipe.network.for_stimuli(duration_ms)
         object.__setattr__(self, "recipe", self.recipe.model_copy(update={"network": network}))
@@ -138,4 +150,28 @@ class _Function(Model):
 
 def as_model(given: Any) -> Model:
     """A `Model` from one, from a function of a task, or from any object with such a `fit`."""
-    return given if Model in type(given).__mro__ else _Function(getattr(given, "fit", given))
+    if Model in type(given).__mro__:
+        return given
+    if isinstance(given, type):
+        raise InputError(f"{given.__name__} is a class, and a model is an object made from one.")
+    if hasattr(given, "named_parameters"):
+        raise InputError("A torch module becomes a model as `TorchModel(module)`.")
+    if not callable(fit := getattr(given, "fit", given)):
+        raise InputError(f"A model is a Model, or a function of a Task, not {given!r}.")
+    return _Function(fit)
+
+
+def learn_from(task: Task, model: Model) -> Learned:
+    """Run a model, and check what it returns."""
+    result: Any = model.fit(task)
+    if isinstance(result, Network):
+        result = Learned(result.circuit, result.decoder.neurons, result.plasticity)
+    learned = result if isinstance(result, Learned) else Learned(result)
+    if isinstance(learned.neurons, Circuit):
+        return learned
+    found = type(learned.neurons).__name__
+    if not hasattr(learned.neurons, "respond"):
+        raise InputError(f"A model returns a Circuit, a Responder or a Learned, not {found}.")
+    if absent := [name for name in Responder.__annotations__ if not hasattr(learned.neurons, name)]:
+        raise InputError(f"To be a Responder, {found} also needs {', '.join(absent)}.")
+    return learned

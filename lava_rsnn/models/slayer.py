@@ -21,14 +21,10 @@ class StockSlayer(torch.nn.Module):
         if not has_lava():
             raise InputError(f"The model slayer needs Lava. Add it with: {LAVA_INSTALL}")
         cuba, network = import_slayer().block.cuba, task.recipe.network
-        size, taus_ms = (
-            min(network.neurons, _MAX_NEURONS),
-            (network.tau_synapse_ms, network.tau_membrane_ms),
-        )
-        current, voltage = (1 - math.exp(-task.dt_ms / tau_ms.mean) for tau_ms in taus_ms)
+        size = min(network.neurons, _MAX_NEURONS)
         neuron = _NEURON | {
-            "current_decay": current,
-            "voltage_decay": voltage,
+            "current_decay": 1 - math.exp(-task.dt_ms / network.tau_synapse_ms.mean),
+            "voltage_decay": 1 - math.exp(-task.dt_ms / network.tau_membrane_ms.mean),
             "shared_param": False,
         }
         self.first = cuba.Dense(dict(neuron), task.n_inputs, size, weight_scale=2, delay=True)

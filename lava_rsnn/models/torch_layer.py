@@ -1,5 +1,7 @@
 """A user's torch module, as a layer to train and as neurons to run."""
 
+from collections.abc import Callable
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +10,29 @@ import torch
 
 from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.storage import atomic_path
+from lava_rsnn.network.stimuli import as_response
 from lava_rsnn.processes import Spikes
 
 from .descent import SpikingLayer, reproducible, window_counts
 from .model import Learned, Task
 
 _STIMULI_AT_ONCE = 128
+_ROUNDING = 0.01  # A surrogate that is added and taken away again leaves a spike not quite whole.
+
+
+def own_module(build: Callable[[Task], Any], task: Task) -> torch.nn.Module:
+    """A copy of the user's module, so that no seed or fold goes on from where another left it."""
+    module = build if isinstance(build, torch.nn.Module) else build(task)
+    if not isinstance(module, torch.nn.Module):
+        raise InputError(f"`build` must return a torch module, not {type(module).__name__}.")
+    # Neurons keep their last state, with its gradient, and `deepcopy` refuses such tensors.
+    states = {
+        id(value): value.detach().clone()
+        for part in module.modules()
+        for value in (*vars(part).values(), *part.buffers(recurse=False))
+        if torch.is_tensor(value) and not value.is_leaf
+    }
+    return deepcopy(module, states)
 
 
 class ModuleLayer(SpikingLayer):
@@ -38,25 +57,14 @@ class ModuleLayer(SpikingLayer):
         order, parts = np.argsort(stimuli.n_steps, kind="stable"), []
         with reproducible(0):
             for batch in stimuli[order].batches(_STIMULI_AT_ONCE):
-                raster = self.eval()._spikes(batch).cpu().numpy()
-                whole = Spikes.from_raster(raster, self.dt_ms)
-                parts.append(
-                    Spikes(
-                        whole.first_step,
-                        batch.n_steps,
-                        whole.offsets,
-                        whole.channel,
-                        self.n_neurons,
-                        self.dt_ms,
-                    )
-                )
+                raster = self.eval()._spikes(batch)
+                parts.append(as_response(raster.round(), batch, self.n_neurons))
         return Spikes.concatenate(parts)[np.argsort(order)]
 
     def weights(self) -> tuple[Any, Any] | None:
-        recurrent = getattr(self.module, "recurrent_weights", None)
-        return (
-            None if recurrent is None else (recurrent, getattr(self.module, "input_weights", None))
-        )
+        if (recurrent := getattr(self.module, "recurrent_weights", None)) is None:
+            return None
+        return recurrent, getattr(self.module, "input_weights", None)
 
     def save(self, stem: Path) -> None:
         """Write the module's `state_dict`."""
@@ -73,4 +81,6 @@ class ModuleLayer(SpikingLayer):
                 "The module must return one tensor of spikes (stimulus, step, neuron), "
                 f"here ({expected[0]}, {expected[1]}, n), not {found}."
             )
+        if not self.training and ((spikes - spikes.round().abs()).abs() > _ROUNDING).any():
+            raise InputError("The module must return spikes: whole numbers of 0 or more.")
         return spikes.float()

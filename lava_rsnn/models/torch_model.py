@@ -16,7 +16,8 @@ class TorchModel(Model):
     `recurrent_weights` and `input_weights`, both `[post, pre]`, it gets five layers too.
 
     Attributes:
-        build: Makes the untrained module from a `Task`, under the task's seed.
+        build: Makes the module from a `Task`, under the task's seed; or the module itself. It is a
+            copy that learns, which ends as the trained network's `responder.module`.
         learning_rate: Adam's step for the module's parameters. With 0, it is used as it is built.
         settings: Changes to the recipe for this model alone, under dotted names.
     """
@@ -29,12 +30,12 @@ class TorchModel(Model):
 
     def fit(self, task: Task) -> Learned:
         from .descent import descend, reproducible  # torch takes seconds to import.
-        from .torch_layer import ModuleLayer
+        from .torch_layer import ModuleLayer, own_module
 
         own = task.recipe.changed(self.settings or {})
         task = replace(task, recipe=own.model_copy(update={"readout": task.recipe.readout}))
         with reproducible(task.seed):
-            layer = ModuleLayer(self.build(task), task)
+            layer = ModuleLayer(own_module(self.build, task), task)
             if not self.learning_rate:
                 return layer.learned()
             return descend(layer, task, self.learning_rate).learned()

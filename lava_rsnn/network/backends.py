@@ -2,10 +2,19 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lava_rsnn.foundation.errors import InputError
-from lava_rsnn.processes import LAVA_INSTALL, Circuit, Spikes, has_lava, learn, simulate
+from lava_rsnn.processes import (
+    LAVA_INSTALL,
+    Circuit,
+    Homeostasis,
+    Plasticity,
+    Spikes,
+    has_lava,
+    learn,
+    simulate,
+)
 
 _ONE_RUNTIME = threading.Lock()  # Lava numbers its processes in globals that have no lock.
 
@@ -37,7 +46,10 @@ def load_backend(name: str) -> Backend:
 
 
 def _in_lava(
-    circuit: Circuit, stimuli: Spikes, plasticity: Any = None, homeostasis: Any = None
+    circuit: Circuit,
+    stimuli: Spikes,
+    plasticity: Plasticity | None = None,
+    homeostasis: Homeostasis | None = None,
 ) -> tuple[Circuit, Spikes]:
     """The whole batch is one step of one process."""
     from lava_rsnn.processes import BatchNetwork

@@ -67,11 +67,10 @@ def _network(stored: dict) -> dict[str, Any]:
         plasticity = Plasticity(stored["plastic_synapses"], rule, stored["normalise"])
     decoder, readout = restored_readout(stored)
     data = DataSettings.model_validate_json(stored["data"]) if "data" in stored else None
+    delays_ms = stored.get("synapse_delay_ms")
     return {
         "model": stored["model"],
-        "circuit": Circuit(
-            neurons, weights, competition, stored["dt_ms"], stored.get("synapse_delay_ms")
-        ),
+        "circuit": Circuit(neurons, weights, competition, stored["dt_ms"], delays_ms),
         "decoder": decoder,
         "readout": _with_known_classes(readout, data) if readout.text_order and data else readout,
         "plasticity": plasticity,

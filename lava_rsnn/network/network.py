@@ -18,21 +18,22 @@ from lava_rsnn.processes import Circuit, Plasticity, Spikes, simulate
 from .backends import load_backend
 from .file import read_network_file, write_network_file
 from .readout import Decoder, Readout, read_out_wiring
-from .stimuli import as_input, as_traces
+from .stimuli import as_input, as_response, as_traces
 
 
 class Responder(Protocol):
-    """Neurons that run outside the engine, such as a torch module."""
+    """Neurons that run outside the engine, such as a torch module.
+
+    To get five layers, it also has a method `weights()`, which returns the recurrent and the input
+    weights, both `[post, pre]`.
+    """
 
     n_inputs: int
     n_neurons: int
     dt_ms: float
 
-    def respond(self, stimuli: Spikes) -> Spikes:
-        """The spikes of each neuron, with as many steps as each stimulus has."""
-
-    def weights(self) -> tuple[Any, Any] | None:
-        """The recurrent and the input weights, `[post, pre]`, if layers are to be found."""
+    def respond(self, stimuli: Spikes) -> Any:
+        """`Spikes`, or an array or tensor of spike counts of shape (stimulus, step, neuron)."""
 
 
 class SpikingClassifier(ABC):
@@ -72,9 +73,8 @@ class SpikingClassifier(ABC):
 
     def predict(self, stimuli: Any, backend: str = "cpu") -> np.ndarray:
         """The class number of each stimulus: its place in `classes`."""
-        return (
-            self.readout.for_stimuli(stimuli).scores(self.states(stimuli, backend)).argmax(axis=1)
-        )
+        readout = self.readout.for_stimuli(stimuli)
+        return readout.scores(self.states(stimuli, backend)).argmax(axis=1)
 
     def classify(self, stimuli: Any, backend: str = "cpu") -> np.ndarray:
         """The label of each stimulus, as the training data had them."""
@@ -96,13 +96,13 @@ class SpikingClassifier(ABC):
             backend: `"cpu"`, `"lava"` or `"cuda"`.
         """
         if isinstance(dataset, Dataset):
-            spikes, chosen, about = dataset.spikes, dataset.test, (dataset.labels, dataset.ids)
+            spikes, chosen, id_name = dataset.spikes, dataset.test, "ids"
         else:
             spikes = self._input(dataset)
-            chosen = np.arange(len(spikes))
-            about = getattr(dataset, "labels", None), getattr(dataset, "stimulus_ids", None)  # type: ignore[assignment]
+            chosen, id_name = np.arange(len(spikes)), "stimulus_ids"
         chosen = chosen if stimuli is None else stimuli
         shown, dt_ms = self._input(spikes[chosen]), self._dynamics.dt_ms
+        about = (getattr(dataset, name, None) for name in ("labels", id_name))
         labels, ids = (None if each is None else each[chosen] for each in about)
         response = self._respond(shown.rebinned(dt_ms, shown.longest), backend)
         return as_traces(response, dt_ms, labels, ids, self._wiring())
@@ -204,10 +204,13 @@ class ExternalNetwork(SpikingClassifier):
         return self.responder
 
     def _respond(self, stimuli: Spikes, backend: str) -> Spikes:
-        return self.responder.respond(stimuli)
+        return as_response(self.responder.respond(stimuli), stimuli, self.responder.n_neurons)
 
     def _weights(self) -> tuple[Any, Any] | None:
-        return self.responder.weights()
+        return self.responder.weights() if hasattr(self.responder, "weights") else None
+
+
+AnyNetwork = Network | ExternalNetwork
 
 
 def read_network(path: str | os.PathLike[str]) -> Network:

@@ -1,11 +1,13 @@
 """Between the forms that spikes come in: rasters, `Traces` and the engine's `Spikes`."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from lava_rsnn.analysis import Traces, Wiring, as_array
+from lava_rsnn.datasets.dataset import Dataset
 from lava_rsnn.datasets.settings import DataSettings
 from lava_rsnn.datasets.trains import trials_of
 from lava_rsnn.foundation.errors import InputError
@@ -36,13 +38,44 @@ def as_input(stimuli: Any, n_inputs: int, dt_ms: float, raster_dt_ms: float | No
 
 
 def raster_spikes(raster: Any, dt_ms: float | None = None) -> Spikes:
-    """From an array or tensor (trial, step, channel), or a list of trials of any lengths."""
+    """From an array or tensor (trial, step, channel), or a sequence of trials of any lengths."""
+    if isinstance(raster, Dataset):
+        raise InputError("Give a dataset's stimuli, such as `dataset.spikes[dataset.test]`.")
     try:
-        if isinstance(raster, list | tuple):
-            return Spikes.concatenate(Spikes.from_raster(as_array(t)[None], dt_ms) for t in raster)
+        if isinstance(raster, list | tuple) or str(getattr(raster, "dtype", "")) == "object":
+            return _joined_trials(raster, dt_ms)
         return Spikes.from_raster(as_array(raster), dt_ms)
     except ValueError as error:
         raise InputError(str(error)) from None
+
+
+def _joined_trials(trials: Iterable[Any], dt_ms: float | None) -> Spikes:
+    parts = [
+        each if isinstance(each, Spikes) else Spikes.from_raster(as_array(each)[None], dt_ms)
+        for each in trials
+    ]
+    if len(widths := sorted({each.n_channels for each in parts})) != 1:
+        found = f"these have from {widths[0]} to {widths[-1]}" if widths else "there is none"
+        raise InputError(f"Every trial is (step, channel), with the same channels, but {found}.")
+    spikes = Spikes.concatenate(parts)
+    if not spikes.n_steps.all():
+        raise InputError(f"Trial {spikes.n_steps.argmin()} has no time steps.")
+    return spikes
+
+
+def as_response(response: Any, stimuli: Spikes, n_neurons: int) -> Spikes:
+    """What a responder returned, checked. Each trial of a raster is cut to its stimulus."""
+    if not isinstance(response, Spikes):
+        whole = raster_spikes(response, stimuli.dt_ms)
+        fits = len(whole) == len(stimuli) and (whole.n_steps >= stimuli.n_steps).all()
+        response = replace(whole, n_steps=stimuli.n_steps) if fits else whole
+    if response.n_channels != n_neurons or not np.array_equal(response.n_steps, stimuli.n_steps):
+        raise InputError(
+            "A response is (stimulus, step, neuron), as long as each stimulus: here "
+            f"({len(stimuli)}, {stimuli.longest}, {n_neurons}), not "
+            f"({len(response)}, {response.longest}, {response.n_channels})."
+        )
+    return response
 
 
 def as_traces(

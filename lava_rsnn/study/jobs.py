@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
@@ -23,15 +23,25 @@ from lava_rsnn.models.fitting import Handover
 from lava_rsnn.models.model import Model
 from lava_rsnn.models.settings import Recipe
 from lava_rsnn.models.training import Trained, train
-from lava_rsnn.network.network import Network
+from lava_rsnn.network.network import AnyNetwork, Network
+
+from .identity import object_fingerprint
 
 _KIND = "job outcome"
-_FILES = "*.[hp][5t]"
+_STORED_SUFFIXES = (".h5", ".pt")
 
 
 def training_code() -> str:
     """What is read or decoded reaches a job only through the dataset, which has its own hash."""
     return code_fingerprint(__name__, ("lava_rsnn.analysis.reading",))
+
+
+class Progress(NamedTuple):
+    """The loop that a worker is in, and how far it has come."""
+
+    description: str
+    done: int
+    total: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +96,7 @@ class Job:
         """A hash of all that the outcome depends on: model, settings, data and code."""
         data = self.dataset.settings and self.dataset.settings.model_dump(mode="json")
         inputs = self.dataset.fingerprint, data, self.recorded.tolist(), self.code
-        model = self.identity, self.model.depends_on(self.recipe, self.seed)
+        model = self.identity, object_fingerprint(self.model.depends_on(self.recipe, self.seed))
         return f"{self.name}-{fingerprint(model, inputs)}"
 
     @property
@@ -96,9 +106,7 @@ class Job:
     @property
     def is_done(self) -> bool:
         try:
-            return (self.folder / "done").read_bytes().decode() == folder_fingerprint(
-                self.folder, _FILES
-            )
+            return (self.folder / "done").read_bytes().decode() == self._contents()
         except (OSError, ValueError):
             return False
 
@@ -121,7 +129,7 @@ class Job:
         if self.model.compared:
             self._store_network(trained.network)
         self._store_outcome(trained, epochs)
-        write_text(self.folder / "done", folder_fingerprint(self.folder, _FILES))
+        write_text(self.folder / "done", self._contents())
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -133,41 +141,39 @@ class Job:
         """Of the `"test"` or `"validation"` stimuli; or, as `"epoch4"`, of L3 after that epoch."""
         return read_traces(self.folder / f"{of}.h5")
 
-    def progress(self) -> tuple[str, int, int] | None:
-        """What a worker is doing, and how far it is out of how many."""
+    def progress(self) -> Progress | None:
+        """What a worker is doing with it, if one has begun."""
         try:
-            return tuple(json.loads((self.folder / "progress").read_bytes()))
+            return Progress(*json.loads((self.folder / "progress").read_bytes()))
         except (OSError, ValueError):
             return None
+
+    def _contents(self) -> str:
+        return folder_fingerprint(self.folder, _STORED_SUFFIXES)
 
     def _note_progress(self, items: Iterable[Any], description: str, total: int) -> Iterator[Any]:
         for done, item in enumerate(items):
             write_text(self.folder / "progress", json.dumps([description, done, total]))
             yield item
 
-    def _note_epoch(self, network: Any, epoch: int, epochs: list[tuple[int, float]]) -> None:
-        """Epochs 1, 2, 3, 4, 6, 8, 12, 16 and so on."""
-        if epoch // (epoch & -epoch) > 3:
+    def _note_epoch(self, network: AnyNetwork, epoch: int, epochs: list[tuple[int, float]]) -> None:
+        """Only epochs 1, 2, 3, 4, 6, 8, 12, 16 and so on: 1 or 3 times a power of two."""
+        if 2 ** epoch.bit_length() * 3 % epoch:
             return
         dataset, backend = self.dataset, self.recipe.backend
-        right = (
-            network.predict(dataset.spikes[self.recorded], backend)
-            == dataset.classes[self.recorded]
-        )
-        epochs.append((epoch, right.mean()))
+        predicted = network.predict(dataset.spikes[self.recorded], backend)
+        epochs.append((epoch, float(np.mean(predicted == dataset.classes[self.recorded]))))
         traces = network.record(dataset, self.recorded, backend)
-        if traces.wiring:
+        if traces.wiring and traces.wiring.weights.nnz:
             with suppress(SilentError):
-                traces.select(neurons=five_layers(traces.wiring, live=traces.live).l3).save(
-                    self.folder / f"epoch{epoch}.h5"
-                )
+                l3 = five_layers(traces.wiring, live=traces.live).l3
+                traces.select(neurons=l3).save(self.folder / f"epoch{epoch}.h5")
 
-    def _store_network(self, network: Any) -> None:
+    def _store_network(self, network: AnyNetwork) -> None:
         validation = self.dataset.sample(self.dataset.validation, len(self.recorded))
         for name, stimuli in ("test", self.recorded), ("validation", validation):
-            network.record(self.dataset, stimuli, self.recipe.backend).save(
-                self.folder / f"{name}.h5"
-            )
+            traces = network.record(self.dataset, stimuli, self.recipe.backend)
+            traces.save(self.folder / f"{name}.h5")
         if isinstance(network, Network):
             network.save(self.folder / "network.h5")
         elif hasattr(network.responder, "save"):
@@ -188,17 +194,20 @@ class Job:
         write_arrays(self.folder / "outcome.h5", _KIND, 2, arrays, {"about": json.dumps(about)})
 
 
-def _mechanisms(network: Any) -> dict[str, str]:
+Jobs = dict[str, list[Job]]
+"""For each model, the job of each repeat."""
+
+
+def _mechanisms(network: AnyNetwork) -> dict[str, str]:
     if not isinstance(network, Network):
         return {"kind of network": network.model}
     circuit = network.circuit
+    synapses = circuit.sources, circuit.targets, circuit.delay_steps
     parts = {
         "kind of network": "circuit",
         "winner-take-all": circuit.competition.n_competing,
         "refractory period": circuit.neurons.refractory_ms.tolist(),
-        "graph": joblib.hash(
-            [each.astype(int) for each in (circuit.sources, circuit.targets, circuit.delay_steps)]
-        ),
+        "graph": joblib.hash([each.astype(int) for each in synapses]),
         "time step": circuit.dt_ms,
     }
     return {name: fingerprint(value) for name, value in parts.items()}

@@ -39,18 +39,14 @@ def _losses(network: Network, job: Job, layers: Layers) -> tuple[float, float, f
     usual = network.states(dataset.spikes[dataset.validation]).mean(axis=0)
     intact = network.readout.accuracy(network.states(stimuli), classes)
 
-    def loss(neurons: np.ndarray) -> float:
-        states = silenced_states(network, neurons, stimuli, usual)
-        return intact - network.readout.accuracy(states, classes)
+    def mean_loss(choices: list[np.ndarray]) -> float:
+        states = (silenced_states(network, neurons, stimuli, usual) for neurons in choices)
+        return float(np.mean([intact - network.readout.accuracy(each, classes) for each in states]))
 
     l3, draws = layers.l3, range(CONTROL_DRAWS)
     at_random = [rng.choice(network.circuit.n_neurons, len(l3), replace=False) for _ in draws]
     matched = [degree_matched(layers, rng) for _ in draws]
-    return (
-        loss(l3),
-        float(np.mean(list(map(loss, at_random)))),
-        float(np.mean(list(map(loss, matched)))),
-    )
+    return mean_loss([l3]), mean_loss(at_random), mean_loss(matched)
 
 
 def silenced_states(

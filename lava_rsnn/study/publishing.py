@@ -9,23 +9,31 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import NamedTuple
 
 from filelock import FileLock
 
 from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.foundation.storage import atomic_path, check_folder, write_text, writing
 
-from .results import read_results
+from .results import RESULTS, read_results
 
-RESULTS = "results.json"
 _LIST = ".published.json"
 
 
-def network_files(models: Iterable[str], seeds: Iterable[int]) -> dict[str, tuple[str, int, str]]:
-    """Each file that a study may publish for a network, with its model, seed and stored name."""
+class NetworkFile(NamedTuple):
+    """The job that a published file comes from, and its name in that job's folder."""
+
+    model: str
+    seed: int
+    stored: str
+
+
+def network_files(models: Iterable[str], seeds: Iterable[int]) -> dict[str, NetworkFile]:
+    """Each file that a study may publish for a network, by its path within the study's folder."""
     kinds = ("networks", "network.h5"), ("networks", "network.pt"), ("traces", "test.h5")
     return {
-        f"{folder}/{model}/seed{seed}{Path(stored).suffix}": (model, seed, stored)
+        f"{folder}/{model}/seed{seed}{Path(stored).suffix}": NetworkFile(model, seed, stored)
         for model in models
         for seed in seeds
         for folder, stored in kinds
@@ -47,23 +55,14 @@ def publish(out: Path, files: Mapping[str, Path]) -> None:
     If they differ from what is there, all that the earlier study wrote first moves to `earlier/`.
     """
     with writing(out), FileLock(out / "store" / "lock"):
-        if all(
-            (out / name).is_file() and filecmp.cmp(path, out / name, False)
-            for name, path in files.items()
-        ):
+        if all(_same_file(out / name, path) for name, path in files.items()):
             return
         check_room(out, files)
         present = [name for name in _published(out) if (out / name).is_file()]
         write_text(out / _LIST, json.dumps(sorted({*present, *files})))
         if present:
-            (out / "earlier").mkdir(exist_ok=True)
-            earlier = Path(
-                mkdtemp(prefix=f"{datetime.now():%Y-%m-%d-%H%M%S}-", dir=out / "earlier")
-            )
-            shutil.copymode(out, earlier)
-            # `results.json` leaves first and comes last, so it only stands beside its own.
-            for name in sorted(present, key=lambda name: name != RESULTS):
-                os.renames(out / name, earlier / name)
+            _move_to_earlier(out, present)
+        # `results.json` leaves first and comes last, so it only stands beside its own files.
         for name in sorted(files, key=lambda name: name == RESULTS):
             with atomic_path(out / name) as temporary:
                 shutil.copyfile(files[name], temporary)
@@ -82,6 +81,18 @@ def publish_drawn(out: Path, files: Mapping[str, bytes]) -> None:
 def is_whole(out: Path) -> bool:
     """Whether every file that was published is still there."""
     return all((out / name).is_file() for name in _published(out))
+
+
+def _same_file(published: Path, stored: Path) -> bool:
+    return published.is_file() and filecmp.cmp(published, stored, shallow=False)
+
+
+def _move_to_earlier(out: Path, names: list[str]) -> None:
+    (out / "earlier").mkdir(exist_ok=True)
+    earlier = Path(mkdtemp(prefix=f"{datetime.now():%Y-%m-%d-%H%M%S}-", dir=out / "earlier"))
+    shutil.copymode(out, earlier)
+    for name in sorted(names, key=lambda name: name != RESULTS):
+        os.renames(out / name, earlier / name)
 
 
 def _published(out: Path) -> list[str]:

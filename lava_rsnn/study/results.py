@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
@@ -13,13 +13,22 @@ from lava_rsnn.foundation.errors import InputError
 from lava_rsnn.models.built_in import MODELS
 from lava_rsnn.models.fitting import Handover
 
-from .paper import FOLLOWED, SUBJECT, Verdict
-
+RESULTS = "results.json"
 FORMAT_VERSION = 2
 
 PerRepeat = list[float]
 Gaps = dict[str, dict[str, Estimate]]
 """`gaps[a][b]` is the test accuracy of model a less that of b."""
+Finding = Literal["supported", "partly supported", "not shown", "contradicted", "withheld"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One of the paper's claims, and what a study says of it."""
+
+    claim: str
+    finding: Finding
+    evidence: str
 
 
 @dataclass(frozen=True)
@@ -183,15 +192,15 @@ class Results:
 
 
 def read_results(path: str | os.PathLike[str]) -> Results:
-    """Open a study's `results.json`, in this or any earlier format."""
-    text = Path(path).read_bytes()
+    """Open a study's `results.json`, or its folder, in this or any earlier format."""
+    path = Path(path, RESULTS) if Path(path).is_dir() else Path(path)
+    text = path.read_bytes()
     try:
         stored = json.loads(text)
         version = stored["format_version"]
         if version <= FORMAT_VERSION:
-            return TypeAdapter(Results).validate_python(
-                _migrated(stored) if version == 1 else stored
-            )
+            current = _migrated(stored) if version == 1 else stored
+            return TypeAdapter(Results).validate_python(current)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a whole results file of a study.") from error
     raise InputError(
@@ -201,39 +210,37 @@ def read_results(path: str | os.PathLike[str]) -> Results:
 
 
 def _migrated(old: dict[str, Any]) -> dict[str, Any]:
-    """From version 1, whose tests were neither matched in activity nor corrected."""
+    """From version 1, which had only the built-in models, and followed BPRSNN's epochs alone."""
+    new = _migrated_point(old) | {"answer": [], "grid": [], "format_version": FORMAT_VERSION}
+    models = {name: MODELS[name] for name in old["accuracy"]}
+    new["models"] = {
+        name: ModelSummary(model.title or name, model.learning, model.compared)
+        for name, model in models.items()
+    }
+    new["sweep"] = [
+        _migrated_point(point) | {"changes": {point["setting"]: point["value"]}}
+        for point in old["sweep"]
+    ]
+    new["epochs"] = [
+        each | {"model": "bprsnn", "epoch": number} for number, each in enumerate(old["epochs"], 1)
+    ]
+    if ensembles := old["ensembles"]:
+        new["ensembles"] = ensembles | {"choice": ensembles["choice"] | {"gain": ensembles["gain"]}}
+    return new
 
-    def uncorrected(test: dict[str, Any] | None) -> Any:
-        return test and test | {"p_adjusted": test["p_value"]}
 
-    def shared_parts(part: dict[str, Any]) -> dict[str, Any]:
-        divergences = [
-            each
-            | {
-                "names": each["models"],
-                "distance": each["way"],
-                "rtd": mean_interval(each["same_seed"]),
-            }
-            | {"chance": uncorrected(each["chance"]), "unmatched": uncorrected(each["seeds"])}
-            for each in part["divergences"]
-        ]
-        return part | {"gaps": {SUBJECT: part["hrsnn_minus"]}, "divergences": divergences}
+def _migrated_point(old: dict[str, Any]) -> dict[str, Any]:
+    divergences = [_migrated_divergence(each) for each in old["divergences"]]
+    return old | {"gaps": {"hrsnn": old["hrsnn_minus"]}, "divergences": divergences}
 
-    ensembles = old["ensembles"]
-    return shared_parts(old) | {
-        "answer": [],
-        "models": {
-            name: ModelSummary(
-                MODELS[name].title or name, MODELS[name].learning, MODELS[name].compared
-            )
-            for name in old["accuracy"]
-        },
-        "sweep": [shared_parts(p) | {"changes": {p["setting"]: p["value"]}} for p in old["sweep"]],
-        "grid": [],
-        "epochs": [
-            each | {"model": FOLLOWED, "epoch": n} for n, each in enumerate(old["epochs"], 1)
-        ],
-        "ensembles": ensembles
-        and ensembles | {"choice": ensembles["choice"] | {"gain": ensembles["gain"]}},
-        "format_version": FORMAT_VERSION,
+
+def _migrated_divergence(old: dict[str, Any]) -> dict[str, Any]:
+    """Its tests were neither matched in activity nor corrected for their number."""
+    chance, seeds = old["chance"], old["seeds"]
+    return old | {
+        "names": old["models"],
+        "distance": old["way"],
+        "rtd": mean_interval(old["same_seed"]),
+        "chance": chance and chance | {"p_adjusted": chance["p_value"]},
+        "unmatched": seeds and seeds | {"p_adjusted": seeds["p_value"]},
     }

@@ -3,30 +3,30 @@
 import os
 import signal
 import time
-from collections import deque
+import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
-from threading import Event, Thread
+from contextlib import suppress
+from pickle import PicklingError
+from threading import Thread
 from types import ModuleType
 
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 
-from lava_rsnn.foundation.errors import InputError
+from lava_rsnn.foundation.errors import InputError, option
 from lava_rsnn.foundation.extras import import_extra
 from lava_rsnn.foundation.progress import Track
+from lava_rsnn.foundation.storage import write_text
 from lava_rsnn.foundation.threads import one_thread, thread_count
 from lava_rsnn.processes import free_gpu_bytes
 
+from .following import LOOK_EVERY_S, Ending, followed
 from .jobs import Job
-
-Ending = tuple[Job, BaseException | None]
 
 _BYTES_PER_WORKER = 2 * 2**30
 _CONNECT_TIMEOUT_S = 10
 _SHARED_FOLDER_WAIT_S = 70
-_LOOK_EVERY_S, _LONG_LOOP_S = 0.5, 3.0
-_MAX_FOLLOWED = 200
 
 
 def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None, track: Track) -> None:
@@ -39,25 +39,47 @@ def run_jobs(jobs: list[Job], workers: int | None, scheduler: str | None, track:
     waiting.sort(key=lambda job: (-job.model.cost, -job.recipe.network.neurons))
     workers = min(workers or _default_workers(waiting[0].recipe.backend), len(waiting))
     if scheduler:
-        endings = _followed(_on_dask(waiting, scheduler), waiting, track)
+        endings = followed(_on_dask(waiting, scheduler), waiting, track)
     elif workers > 1:
-        endings = _followed(_in_processes(waiting, workers), waiting, track)
+        endings = followed(_in_processes(waiting, workers), waiting, track)
     else:
         endings = (_here(job, track) for job in waiting)
 
     stored = len(distinct) - len(waiting)
-    description = "Training" + f" (jobs already stored: {stored})" * bool(stored)
+    description = f"Training (jobs already stored: {stored})" if stored else "Training"
     failures = [(job, error) for job, error in track(endings, description, len(waiting)) if error]
-    for job, error in failures:
-        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    if failures:
+        causes = [_cause(job, error) for job, error in failures]
+        job, error = failures[0]
         raise InputError(
             f"{len(failures)} of {len(distinct)} jobs failed; the others are stored for the next "
-            f"run. The first was {job.name} with seed {job.seed}: {cause}"
+            f"run. The first was {job.name} with seed {job.seed}: {causes[0]}"
         ) from error
-    if not all(_appears(job, _SHARED_FOLDER_WAIT_S * bool(scheduler)) for job in waiting):
+    patience_s = _SHARED_FOLDER_WAIT_S if scheduler else 0
+    if not all(_appears(job, patience_s) for job in waiting):
         raise InputError(
             f"The workers do not share the folder {waiting[0].store} with this machine."
         )
+
+
+def _cause(job: Job, error: BaseException) -> str:
+    """Why a job failed, and for a fault in its code, where to find the traceback."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, PicklingError):
+        return (
+            "Its model refers to something that cannot be sent to another process, such as an "
+            f"open file; open that within the model, or give {option('workers', 1)}."
+        )
+    if isinstance(error, BrokenExecutor):
+        return f"Its process died, perhaps for lack of memory; try fewer {option('workers')}."
+    cause, path = f"{type(error).__name__}: {error}", job.folder / "traceback.txt"
+    # A script's functions reach a worker with their line numbers, but without their file's name.
+    text = "".join(traceback.format_exception(error)).replace("<dynamic-code>", "<your code>")
+    with suppress(InputError):
+        write_text(path, text)
+        cause += f" (the traceback is in {path})"
+    return cause
 
 
 def import_dask() -> ModuleType:
@@ -78,43 +100,8 @@ def _appears(job: Job, seconds: float) -> bool:
     while not job.is_done:
         if time.monotonic() >= deadline:
             return False
-        time.sleep(_LOOK_EVERY_S)
+        time.sleep(LOOK_EVERY_S)
     return True
-
-
-def _followed(endings: Iterator[Ending], jobs: list[Job], track: Track) -> Iterator[Ending]:
-    """The same endings, while each worker's long loops are shown as if they ran here."""
-    ended = {job.key: Event() for job in jobs}
-
-    def steps(job: Job, description: str) -> Iterator[None]:
-        shown = 0
-        while (now := job.progress()) and now[0] == description:
-            yield from [None] * (now[1] + 1 - shown)
-            shown = now[1] + 1
-            if ended[job.key].wait(_LOOK_EVERY_S):
-                return
-
-    def follow(job: Job) -> None:
-        before = job.progress()
-        while not ended[job.key].wait(_LONG_LOOP_S):
-            now = job.progress()
-            if now and before and now[0] == before[0] and now != before:
-                title = f"{job.name}, seed {job.seed}: {now[0]}"
-                deque(track(steps(job, now[0]), title, now[2]), maxlen=0)
-            before = now
-
-    threads = [Thread(target=follow, args=(job,), daemon=True) for job in jobs[:_MAX_FOLLOWED]]
-    for thread in threads:
-        thread.start()
-    try:
-        for job, error in endings:
-            ended[job.key].set()
-            yield job, error
-    finally:
-        for event in ended.values():
-            event.set()
-        for thread in threads:
-            thread.join()
 
 
 def _here(job: Job, track: Track) -> Ending:

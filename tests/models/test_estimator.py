@@ -1,6 +1,8 @@
 import pickle
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -11,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from lava_rsnn import Recipe, RSNNClassifier, read_network
 from lava_rsnn.analysis import InputError
+from lava_rsnn.network.stimuli import raster_spikes
 
 CLASSES = np.arange(160) % 20
 RASTERS = np.random.default_rng(0).random((160, 40, 20)) < np.where(
@@ -85,8 +88,56 @@ def test_nothing_is_held_out_so_one_trial_of_each_class_is_enough():
         (RASTERS / 3, "whole numbers"),
         (RASTERS[1:], "159 trials, but 160"),
         (0 * RASTERS, "no spikes"),
+        ([RASTERS[0, :0], *RASTERS[1:]], "Trial 0 has no time steps"),
+        ([RASTERS[0, :, 1:], *RASTERS[1:]], "from 19 to 20"),
     ],
 )
 def test_bad_rasters_are_named(rasters, message):
     with pytest.raises(InputError, match=message):
         RSNNClassifier().fit(rasters, CLASSES)
+
+
+@pytest.mark.parametrize(
+    ("names", "missing", "form"),
+    [
+        (["a", "b"], pd.NA, partial(pd.Series, dtype="string")),
+        (["a", "b"], np.nan, list),
+        ([10, 2], None, list),
+        ([10, 2], pd.NA, partial(pd.Series, dtype="Int64")),
+        ([True, False], pd.NA, partial(pd.Series, dtype="boolean")),
+    ],
+)
+def test_a_missing_label_is_no_class_and_the_others_keep_their_type(names, missing, form):
+    y = [names[each] if each < 2 else missing for each in CLASSES]
+    fitted = RSNNClassifier(recipe=SMALL).fit(RASTERS, form(y))
+    assert repr(fitted.classes_.tolist()) == repr(sorted(names))
+    assert fitted.predict(RASTERS[:2]).tolist() == names
+
+
+def test_classes_that_differ_only_in_when_they_fire_are_told_apart():
+    late, early_steps = CLASSES % 2 == 1, np.arange(100)[:, None] < 30
+    burst = np.where(late[:, None, None], np.roll(early_steps, 30), early_steps)
+    rasters = np.random.default_rng(0).random((160, 100, 20)) < 0.1 * burst
+    chosen, counted = (
+        cross_val_score(RSNNClassifier(recipe=SMALL | changes), rasters, late, cv=2).mean()
+        for changes in ({}, {"readout.windows": 1})
+    )
+    assert counted < 0.8 < 0.95 < chosen
+
+
+@pytest.mark.parametrize("form", [list, pd.Series, raster_spikes])
+def test_trials_of_unequal_length_can_be_cross_validated(form):
+    trials = [raster[: 25 + trial % 15] for trial, raster in enumerate(RASTERS)]
+    assert cross_val_score(RSNNClassifier(recipe=SMALL), form(trials), CLASSES, cv=2).min() > 0.8
+
+
+def test_its_states_can_be_a_data_frame():
+    fitted = RSNNClassifier(recipe=SMALL).set_output(transform="pandas").fit(RASTERS, CLASSES)
+    assert fitted.transform(RASTERS[:3]).columns[7] == "window0_neuron7"
+    assert fitted.score(RASTERS, CLASSES) > 0.9
+
+
+@pytest.mark.parametrize("labels", [0 * CLASSES, np.nan * CLASSES])
+def test_it_needs_two_classes(labels):
+    with pytest.raises(InputError, match="at least two classes"):
+        RSNNClassifier().fit(RASTERS, labels)

@@ -17,6 +17,7 @@ from lava_rsnn.analysis.comparison.verdicts import p_text
 from lava_rsnn.foundation.progress import untracked
 from lava_rsnn.report.study_files import study_files
 from lava_rsnn.study import paper
+from lava_rsnn.study.answer import answer
 from lava_rsnn.study.results import ModelSummary, SweepPoint
 
 OLD = Path(__file__).parents[1] / "fixtures/results_v1.json"
@@ -55,7 +56,7 @@ def results():
         ensembles=None,
         **{part: [] for part in ("verdicts", "layers", "sweep", "epochs", "lesions")},
     )
-    return replace(new, answer=paper.answer(new))
+    return replace(new, answer=answer(new))
 
 
 def drawn(results, folder):

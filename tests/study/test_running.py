@@ -13,7 +13,7 @@ import pytest
 
 from lava_rsnn import read_study, run_study
 from lava_rsnn.analysis import thread_count
-from lava_rsnn.study import running
+from lava_rsnn.study import following, running
 
 
 def study(file, out, *flags, threads=2):
@@ -124,7 +124,7 @@ def test_a_users_model_runs_on_dask_workers(study_file, tmp_path):
 
 
 def test_a_workers_long_loop_shows_in_the_studys_progress(study_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(running, "_LONG_LOOP_S", 0.2)
+    monkeypatch.setattr(following, "_LONG_LOOP_S", 0.2)
     shown = []
 
     def slow(task):

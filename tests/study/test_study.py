@@ -11,6 +11,7 @@ import pytest
 
 from lava_rsnn import (
     MODELS,
+    Model,
     dataset_from_traces,
     read_network,
     read_results,
@@ -19,8 +20,9 @@ from lava_rsnn import (
     write_report,
 )
 from lava_rsnn.analysis import Estimate, InputError, Traces, compare
+from lava_rsnn.processes import Circuit, Neurons
 from lava_rsnn.report.study_tables import accuracy_table, divergence_table
-from lava_rsnn.study import jobs, measuring, paper
+from lava_rsnn.study import jobs, paper, recorded
 from lava_rsnn.study.lesions import degree_matched
 
 QUICK = {"models": ["hrsnn", "frozen"], "repeats": 1}
@@ -58,7 +60,7 @@ def test_results_hold_an_accuracy_for_each_model_and_repeat(finished):
     stored = json.loads((out / "results.json").read_text())
     assert list(stored["accuracy"]) == ["hrsnn", "mrsnn", "bprsnn", "frozen", "input", "mine"]
     assert all(len(values) == 3 and min(values) > 0.8 for values in stored["accuracy"].values())
-    assert read_results(out / "results.json") == results
+    assert read_results(out / "results.json") == read_results(out) == results
     assert len(repr(results)) < 200
 
 
@@ -204,7 +206,7 @@ def test_a_rerun_does_only_what_changed_and_keeps_earlier_results(
         (tmp_path / "report.html").stat().st_mtime_ns,
     )
     with monkeypatch.context() as patch:
-        patch.setattr(measuring, "group_divergences", None)
+        patch.setattr(recorded, "group_divergences", None)
         run_study(read_study(study_file, QUICK), tmp_path, workers=1)
     assert trainings == ["hrsnn", "frozen"]
     assert (tmp_path / "report.html").stat().st_mtime_ns == drawn
@@ -274,3 +276,31 @@ def test_one_failed_job_does_not_lose_the_others(study_file, tmp_path, trainings
 def test_a_model_needs_a_name_that_can_be_a_folder(tmp_path, name):
     with pytest.raises(InputError, match="a name of its own"):
         run_study(None, tmp_path, models={name: louder})
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_failure_says_where_its_traceback_is(study_file, tmp_path, workers):
+    def broken(task):
+        return task.recipe.custom["absent"]
+
+    settings = read_study(study_file, {"models": [], "repeats": 2})
+    with pytest.raises(InputError, match="KeyError") as failure:
+        run_study(settings, tmp_path, models={"mine": broken}, workers=workers)
+    path = Path(re.search(r"the traceback is in (.*)\)", str(failure.value))[1])
+    assert f"line {broken.__code__.co_firstlineno + 1}, in broken" in path.read_text()
+
+
+def test_a_network_without_recurrence_is_compared_over_all_its_neurons(study_file, tmp_path):
+    class Feedforward(Model):
+        def fit(self, task):
+            weights = np.random.default_rng(task.seed).random((20, task.n_inputs)) ** 4
+            return Circuit.create(Neurons.create(20), weights, np.zeros((20, 20)))
+
+        def depends_on(self, recipe, seed):
+            return recipe.readout, seed
+
+    settings = read_study(study_file, {"models": ["frozen"], "repeats": 1})
+    results = run_study(settings, tmp_path, models={"mine": Feedforward()}, workers=1)
+    assert [(each.names, each.layer) for each in paper.headline(results)] == [
+        (("frozen", "mine"), "all")
+    ]
