@@ -22,7 +22,7 @@ from .settings import DataSettings
 from .source import Source
 
 _KIND = "dataset cache"
-_DECIDE_THE_SPIKES = {"name", "pool", "max_duration_ms", "dt_ms", "seed"}
+_DECIDE_THE_SPIKES = {"name", "path", "pool", "max_duration_ms", "dt_ms", "seed"}
 
 
 def cache_folder() -> Path:

@@ -24,9 +24,8 @@ def source(settings: DataSettings) -> Source:
         )
         for path in files
     )
-    return Source(
-        recordings, len(files), binning.sensor, files, {"test_share": 0.1, "augmentation": CAMERA}
-    )
+    defaults = {"test_share": 0.1, "augmentation": CAMERA}
+    return Source(recordings, len(files), binning.sensor, files, defaults)
 
 
 def read_events(path: Path) -> np.ndarray:

@@ -122,8 +122,8 @@ class Dataset:
         """Itself, if a model can be trained and scored on it."""
         if len(self.class_names) < 2:
             raise InputError(f"{self.name} has only one class, so there is nothing to classify.")
-        for label in np.setdiff1d(self.class_names, self.labels[self.train]):
-            raise InputError(f"{self.name} has no training stimulus of the class '{label}'.")
+        if len(unseen := np.setdiff1d(self.class_names, self.labels[self.train])):
+            raise InputError(f"{self.name} has no training stimulus of the class '{unseen[0]}'.")
         if len(self.validation) < 1 or len(self.test) < 5:
             raise InputError(
                 f"{self.name} is too small: it leaves {len(self.validation)} stimuli for "

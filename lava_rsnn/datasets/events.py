@@ -25,9 +25,8 @@ class Binning:
     @classmethod
     def of(cls, sensor: tuple[int, int, int], settings: DataSettings, pool: int = 1) -> "Binning":
         """For a sensor of (rows, columns, polarities). `pool` holds unless the settings differ."""
-        binning = cls(
-            sensor, settings.pool or pool, settings.max_duration_ms, settings.dt_ms or 1.0
-        )
+        pool, dt_ms = settings.pool or pool, settings.dt_ms or 1.0
+        binning = cls(sensor, pool, settings.max_duration_ms, dt_ms)
         if prod(binning.sensor) > MAX_CHANNELS:
             raise InputError(
                 f"{prod(binning.sensor):,} input channels are more than {MAX_CHANNELS:,}; "
@@ -56,8 +55,7 @@ class Binning:
         if (duration_ms := n_steps * self.dt_ms) > MAX_STIMULUS_MS:
             raise InputError(
                 f"A stimulus of {duration_ms:,.0f} ms is longer than {MAX_STIMULUS_MS:,}; check "
-                f"the unit "
-                "of time, or cut it with the setting 'data.max_duration_ms'."
+                "the unit of time, or cut it with the setting 'data.max_duration_ms'."
             )
         pooled = place[0] // self.pool, place[1] // self.pool, place[2]
         n_channels, channel = prod(self.sensor), np.ravel_multi_index(pooled, self.sensor)

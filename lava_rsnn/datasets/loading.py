@@ -79,7 +79,11 @@ def dataset_from_traces(
         >>> dataset_from_traces(Traces.from_raster(raster, labels=np.arange(40) % 2))
         Dataset(spikes: 2 classes, 8 channels; 26 training, 4 validation and 10 test stimuli)
     """
-    settings = DataSettings.parse(options)
+    if not isinstance(traces, Traces):
+        raise InputError(
+            f"Traces are needed, such as `read_traces` gives, not {type(traces).__name__}."
+        )
+    settings = _of_an_object(options)
     return _prepare(name, trains.traces_source(traces, settings), settings, track)
 
 
@@ -90,7 +94,7 @@ def dataset_from_tonic(
 
     Without a `test` set, a tenth of `train` is held out, unless `test_share` differs.
     """
-    settings = DataSettings.parse(options)
+    settings = _of_an_object(options)
     columns, rows, polarities = train.sensor_size
     binning = Binning.of((rows, columns, polarities), settings)
     splits = {"train": train} if test is None else {"train": train, "test": test}
@@ -100,9 +104,8 @@ def dataset_from_tonic(
             for i in range(len(samples)):
                 events, label = samples[i]
                 name = f"{part}/{i}"
-                yield Stimulus(
-                    binning.camera(events, name), np.asarray(label).item(), name, part == "test"
-                )
+                spikes = binning.camera(events, name)
+                yield Stimulus(spikes, np.asarray(label).item(), name, part == "test")
 
     count = sum(map(len, splits.values()))
     source = Source(recordings(), count, binning.sensor, None, {"test_share": 0.1 * (test is None)})
@@ -113,11 +116,32 @@ def _prepare(
     name: str, source: Source, settings: DataSettings, track: Track, reloadable: bool = False
 ) -> Dataset:
     recordings = cached(source, settings, track)
-    own = {
-        name: value for name, value in source.defaults.items() if getattr(settings, name) is None
-    }
-    train, validation, test = split(recordings, settings.model_copy(update=own), settings.hold_out)
-    augmentation = own.get("augmentation", settings.augmentation) or Augmentation()
-    kept = settings if reloadable else None
-    parts = recordings, train, validation, test, source.sensor, kept, augmentation, source.notes
-    return Dataset(name, *parts).checked()
+    filled = _with_defaults(settings, source.defaults)
+    regroup = bool(settings.hold_out or settings.groups)
+    parts = split(recordings, filled, source.validation, regroup)
+    dataset = Dataset(
+        name=name,
+        recordings=recordings,
+        train=parts.train,
+        validation=parts.validation,
+        test=parts.test,
+        sensor=source.sensor,
+        settings=settings if reloadable else None,
+        augmentation=filled.augmentation or Augmentation(),
+        notes=source.notes + parts.notes,
+    )
+    return dataset.checked()
+
+
+def _with_defaults(settings: DataSettings, defaults: dict[str, Any]) -> DataSettings:
+    """A list of test stimuli takes the place of the share that the dataset would draw."""
+    own = {name: value for name, value in defaults.items() if getattr(settings, name) is None}
+    if settings.test_list or "test_list" in own:
+        own.pop("test_share", None)
+    return settings.model_copy(update=own)
+
+
+def _of_an_object(options: dict[str, Any]) -> DataSettings:
+    if unused := sorted(options.keys() & {"name", "path", "reading"}):
+        raise InputError(f"{option(unused[0])} does not apply to data that are read already.")
+    return DataSettings.parse(options)

@@ -19,6 +19,7 @@ def source(settings: DataSettings) -> Source:
     folder = dataset_folder(settings)
     train, test = (find_files(folder / split, "*.bin") for split in ("Train", "Test"))
     files = train + test
+    labels = folder_labels([path.parent.name for path in files])
     binning = Binning.of((34, 34, 2), settings, pool=2)
     recordings = (
         Stimulus(
@@ -27,7 +28,7 @@ def source(settings: DataSettings) -> Source:
             path.relative_to(folder).with_suffix("").as_posix(),
             is_test=index >= len(train),
         )
-        for index, (path, label) in enumerate(zip(files, folder_labels(files), strict=True))
+        for index, (path, label) in enumerate(zip(files, labels, strict=True))
     )
     return Source(recordings, len(files), binning.sensor, files, {"augmentation": CAMERA})
 

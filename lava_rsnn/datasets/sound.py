@@ -7,7 +7,7 @@ the Free Spoken Digit Dataset (Jackson and contributors).
 import re
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import soundfile
@@ -26,35 +26,73 @@ _FRAME_MS = 25
 _RANGE_DB = 50
 _SILENCE_DB = 30
 _TEST_TAKES = range(5)
-_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff")
+SOUND_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".opus", ".aif", ".aiff", ".au", ".sph")
 _LISTS = {"test_list": "testing_list.txt", "validation_list": "validation_list.txt"}
+_SPLIT_FOLDERS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
 _SPEECH_TOP_HZ, _FSDD_TOP_HZ = 8000, 4000
 
 
+class _Clip(NamedTuple):
+    """A file, with the split and the class that its folders stand for."""
+
+    path: Path
+    id: str
+    split: str
+    label: str
+
+    @property
+    def speaker(self) -> str:
+        """As Speech Commands names its files, and otherwise empty."""
+        return self.path.stem.rpartition("_nohash_")[0]
+
+
 def speech_source(settings: DataSettings) -> Source:
-    """Folders whose names begin with an underscore or a dot hold no class."""
     folder = settings.path
     if folder is None:
         raise InputError(f"Speech needs {option('path')}, with a folder of sounds for each class.")
-    files = [
-        path
-        for path in find_files(folder, "*")
-        if path.suffix.lower() in _SUFFIXES and len(parts := path.relative_to(folder).parts) > 1
-        if not parts[0].startswith(("_", "."))
-    ]
-    if not files:
-        raise InputError(f"{folder} holds no folder of sound files ({', '.join(_SUFFIXES)}).")
-    rng, places = np.random.default_rng(settings.seed), [p.relative_to(folder) for p in files]
-    labels = folder_labels([Path(place.parts[0], place.name) for place in places])
-    speakers = [path.stem.rpartition("_nohash_")[0] for path in files]
+    found = _in_class_folders(folder)
+    clips = [clip for clip in found if clip.path.suffix.lower() in SOUND_SUFFIXES]
+    if not clips:
+        suffixes = ", ".join(SOUND_SUFFIXES)
+        raise InputError(f"{folder} holds no folder of sound files ({suffixes}) for each class.")
+    rng, labels = np.random.default_rng(settings.seed), folder_labels([c.label for c in clips])
     stimuli = (
-        Stimulus(_encoded(path, _SPEECH_TOP_HZ, rng), label, place.as_posix(), group=speaker)
-        for path, place, label, speaker in zip(files, places, labels, speakers, strict=True)
+        Stimulus(_encoded(c.path, _SPEECH_TOP_HZ, rng), label, c.id, c.split == "test", c.speaker)
+        for c, label in zip(clips, labels, strict=True)
     )
     defaults: dict[str, Any] = {k: folder / n for k, n in _LISTS.items() if (folder / n).is_file()}
-    defaults |= {"augmentation": SOUND, "hold_out": "groups" if all(speakers) else None}
-    defaults["test_share"] = 0 if "test_list" in defaults else 0.2
-    return Source(stimuli, len(files), (1, _BANDS, 1), files, defaults)
+    defaults |= {
+        "augmentation": SOUND,
+        "hold_out": "groups" if all(clip.speaker for clip in clips) else None,
+        "test_share": 0 if any(clip.split == "test" for clip in clips) else 0.2,
+    }
+    notes = []
+    if others := {clip.path.suffix.lower() for clip in found}.difference(SOUND_SUFFIXES):
+        kinds = ", ".join(sorted(others))
+        notes.append(f"left out {len(found) - len(clips):,} files of other formats ({kinds})")
+    files = [clip.path for clip in clips]
+    validation = tuple(clip.id for clip in clips if clip.split == "validation")
+    return Source(stimuli, len(clips), (1, _BANDS, 1), files, defaults, tuple(notes), validation)
+
+
+def _in_class_folders(folder: Path) -> list[_Clip]:
+    """Classes lie in `folder`, or in its `train` and `test`. A name such as `_noise_` is none."""
+    places = [path.relative_to(folder) for path in find_files(folder, "*.*") if path.is_file()]
+    places = [each for each in places if len(each.parts) > 1 and each.parts[0][0] != "_"]
+    tops = {each.parts[0].lower() for each in places if each.suffix.lower() in SOUND_SUFFIXES}
+    is_split = tops <= _SPLIT_FOLDERS.keys()
+    clips = []
+    for place in places:
+        split, within = "train", place.parts
+        if is_split:
+            split, within = _SPLIT_FOLDERS.get(place.parts[0].lower(), ""), place.parts[1:]
+        if split and len(within) > 1 and within[0][0] != "_":
+            clips.append(_Clip(folder / place, place.as_posix(), split, within[0]))
+    return clips
 
 
 def fsdd_source(settings: DataSettings) -> Source:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from glob import glob
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ class Source:
         files: What they are read from. The cache is renewed when one of them changes.
         defaults: The dataset's own values for the settings that the user leaves out.
         notes: What was assumed or left out in reading it.
+        validation: The ids of its official validation split, if it has one.
     """
 
     recordings: Iterable[Stimulus]
@@ -38,20 +40,22 @@ class Source:
     files: list[Path] | None
     defaults: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    validation: tuple[str, ...] = ()
 
 
 def find_files(folder: Path, pattern: str) -> list[Path]:
     """The matching files at any depth, sorted, without hidden ones such as macOS leaves."""
     if not folder.is_dir():
         raise InputError(f"There is no data folder {folder}.")
-    files = sorted(path for path in folder.rglob(pattern) if not path.name.startswith("."))
+    # Unlike `Path.rglob`, this follows linked folders.
+    names = glob(f"**/{pattern}", root_dir=folder, recursive=True)  # noqa: PTH207
+    files = sorted(folder / name for name in names)
     if not files:
         raise InputError(f"The data folder {folder} holds no file named {pattern}.")
     return files
 
 
-def folder_labels(files: list[Path]) -> list[Any]:
-    """The name of each file's folder: as numbers if they all are, so that 10 comes after 9."""
-    names = [path.parent.name for path in files]
+def folder_labels(names: list[str]) -> list[Any]:
+    """The names of folders as labels: as numbers if they all are, so that 10 comes after 9."""
     numbered = all(name.isdecimal() and name == str(int(name)) for name in names)
     return list(map(int, names)) if numbered else list(names)

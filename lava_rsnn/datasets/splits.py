@@ -1,6 +1,9 @@
 """Dividing stimuli into training, validation and test: by a list, by group, or at random."""
 
+import re
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -8,45 +11,63 @@ from lava_rsnn.foundation.errors import InputError
 
 from .cache import Recordings
 from .settings import DataSettings
+from .sound import SOUND_SUFFIXES
 
 _GROUP_TEST_SHARE = 0.2
+_FORMATS = (*SOUND_SUFFIXES, ".bin", ".aedat4")
+
+
+class Split(NamedTuple):
+    """The numbers of the stimuli in each part, and what was left out of the lists."""
+
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+    notes: tuple[str, ...]
 
 
 def split(
-    recordings: Recordings, settings: DataSettings, asked: str | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The numbers of the training, validation and test stimuli.
+    recordings: Recordings, settings: DataSettings, validation: tuple[str, ...], regroup: bool
+) -> Split:
+    """Lists come first, then the official split, and what neither settles is drawn.
 
-    `settings` include the dataset's own defaults, and `asked` is the user's own `hold_out`.
+    Args:
+        recordings: The stimuli.
+        settings: With the dataset's own defaults filled in.
+        validation: The ids of the official validation split.
+        regroup: Whether the user asked for whole groups, which then overrule the official split.
     """
     rng, ids, labels = np.random.default_rng(settings.seed), recordings.ids, recordings.labels
-    groups = _groups(recordings, settings)
-    is_test, test_share = recordings.is_test, settings.test_share or 0.0
+    groups, test_share = _groups(recordings, settings), settings.test_share or 0.0
+    is_test, is_validation, notes = recordings.is_test, np.isin(ids, validation), list[str]()
     if settings.test_list:
-        is_test = _listed(settings.test_list, ids)
-    if groups is not None and (asked or settings.groups):
-        if settings.test_list:
-            _check_apart(settings.test_list, groups[is_test], groups[~is_test])
-        elif np.isin(groups[is_test], groups[~is_test]).any():  # The official split mixes them.
-            is_test, test_share = np.zeros_like(is_test), test_share or _GROUP_TEST_SHARE
-    listed = np.zeros_like(is_test)
+        is_test = _listed(settings.test_list, ids, notes)
+    if groups is not None and regroup:
+        mixed = np.intersect1d(groups[is_test], groups[~is_test])
+        if len(mixed) and settings.test_list:
+            raise InputError(
+                f"{settings.test_list} lists some stimuli of the group {mixed[0]}, but not all."
+            )
+        if len(mixed):
+            is_test = is_validation = np.zeros_like(is_test)
+            test_share = test_share or _GROUP_TEST_SHARE
     if settings.validation_list:
-        listed = _listed(settings.validation_list, ids)
-    if (listed & is_test).any():
-        raise InputError(f"{ids[listed & is_test][0]} is a validation and a test stimulus.")
+        is_validation = _listed(settings.validation_list, ids, notes)
+    if (both := is_validation & is_test).any():
+        raise InputError(f"{ids[both][0]} is a validation and a test stimulus.")
 
     def draw(stimuli: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
         if groups is None:
             drawn = _of_each_class(labels[stimuli], share, rng)
         else:
-            drawn = _whole_groups(groups[stimuli], share, rng)
+            drawn = _whole_groups(groups[stimuli], labels[stimuli], share, rng)
         return stimuli[~drawn], stimuli[drawn]
 
-    known, moved = draw(np.flatnonzero(~is_test & ~listed), test_share)
+    known, moved = draw(np.flatnonzero(~is_test & ~is_validation), test_share)
     test = np.union1d(np.flatnonzero(is_test), moved)
-    if listed.any():
-        return known, np.flatnonzero(listed), test
-    return *draw(known, settings.validation_share), test
+    if is_validation.any():
+        return Split(known, np.flatnonzero(is_validation), test, tuple(notes))
+    return Split(*draw(known, settings.validation_share), test, tuple(notes))
 
 
 def _groups(recordings: Recordings, settings: DataSettings) -> np.ndarray | None:
@@ -67,27 +88,30 @@ def _groups(recordings: Recordings, settings: DataSettings) -> np.ndarray | None
     return groups
 
 
-def _check_apart(path: Path, tested: np.ndarray, others: np.ndarray) -> None:
-    for group in np.intersect1d(tested, others):
-        raise InputError(f"{path} lists some stimuli of the group {group}, but not all.")
-
-
-def _listed(path: Path, ids: np.ndarray) -> np.ndarray:
-    """Which stimuli a file names. Of a path, the suffix and the kind of slash do not matter."""
-
-    def plain(name: str) -> str:
-        name = name.strip().replace("\\", "/").removeprefix("./")
-        suffix = PurePosixPath(name).suffix
-        return name.removesuffix(suffix) if suffix[1:2].isalpha() else name
-
+def _listed(path: Path, ids: np.ndarray, notes: list[str]) -> np.ndarray:
+    """Which stimuli a file names, a line each. Any lines that name none add to `notes`."""
     try:
-        names = set(map(plain, path.read_text("utf-8-sig").splitlines()))
+        lines = path.read_text("utf-8-sig").splitlines()
+    except FileNotFoundError as error:
+        raise InputError(f"There is no list of stimuli {path}.") from error
     except (OSError, UnicodeError) as error:
         raise InputError(f"{path} cannot be read as a list of stimuli in UTF-8.") from error
-    listed = np.array([plain(name) in names for name in ids])
+    names, own = [name for name in map(_plain, lines) if name], list(map(_plain, ids))
+    listed, unknown = np.isin(own, names), sorted(set(names).difference(own))
     if not listed.any():
         raise InputError(f"{path} names none of the stimuli, whose ids are like {ids[0]}.")
+    if unknown:
+        notes.append(f"{path.name} names {len(unknown):,} absent stimuli, such as '{unknown[0]}'")
     return listed
+
+
+def _plain(name: str) -> str:
+    """Without what a spreadsheet or another system adds to a path, or the suffix of its format."""
+    name = normalize("NFKC", name).strip(" \t,;\"'").replace("\\", "/").removeprefix("./")
+    if re.fullmatch(r"\d+\.0+|\d(\.\d+)?[eE]\+\d\d", name) and float(name).is_integer():
+        return str(int(float(name)))  # As `numpy.savetxt` writes the numbers of trials.
+    suffix = PurePosixPath(name).suffix
+    return name.removesuffix(suffix) if suffix.lower() in _FORMATS else name
 
 
 def _of_each_class(labels: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
@@ -98,9 +122,23 @@ def _of_each_class(labels: np.ndarray, share: float, rng: np.random.Generator) -
     return drawn
 
 
-def _whole_groups(groups: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
-    """Groups in a random order, as many as come closest to the share, but at least one."""
+def _whole_groups(
+    groups: np.ndarray, labels: np.ndarray, share: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Where no group has more than one class, each class gives its share of them."""
+    if len(set(zip(groups, labels, strict=True))) > len(set(groups)):
+        return np.isin(groups, _some_groups(groups, share, rng))
+    drawn = [_some_groups(groups[labels == label], share, rng) for label in np.unique(labels)]
+    if share and not any(map(len, drawn)):
+        raise InputError(
+            "Holding out whole groups takes three of each class; set 'data.hold_out' to 'stimuli'."
+        )
+    return np.isin(groups, [name for names in drawn for name in names])
+
+
+def _some_groups(groups: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """In a random order, as many as come closest to the share: at least one, but never all."""
     names, sizes = np.unique(groups, return_counts=True)
     order = rng.permutation(len(names))
     count = np.abs(sizes[order].cumsum() - share * len(groups)).argmin() + 1 if share else 0
-    return np.isin(groups, names[order[:count]])
+    return names[order[: min(count, len(names) - 1)]]

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise, repeat
+from itertools import compress, pairwise
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -54,30 +55,30 @@ def traces_source(traces: Traces, settings: DataSettings) -> Source:
             "Training needs a label for each trial: name a column or a file in the setting "
             "'data.reading.labels'."
         )
-    ids = np.arange(traces.n_trials) if traces.stimulus_ids is None else traces.stimulus_ids
-    # Repeats of one stimulus must not stand on both sides of a split.
-    repeats = len(np.unique(ids)) < len(ids)
-    groups = traces.blocks if traces.blocks is not None else ids if repeats else [""] * len(ids)
-    names = [f"{id}/{trial}" if repeats else str(id) for trial, id in enumerate(ids)]
-    labelled, notes = is_labelled(traces.labels), traces.notes
+    labelled, notes = np.char.strip(traces.labels.astype(str)) != "", traces.notes
     if not labelled.any():
         raise InputError("Every label is blank, so there is nothing to classify.")
-    if not labelled.all():
-        notes += (f"left out {(~labelled).sum():,} of {len(ids):,} trials, which have no label",)
-    labels = traces.labels.tolist()
-    if not labelled.all() and all(
-        re.fullmatch(r"(0|-?[1-9]\d*)(\.0)?", str(x)) for x in traces.labels[labelled]
-    ):
-        labels = [int(float(x)) if kept else 0 for x, kept in zip(labels, labelled, strict=True)]
-    rows = zip(labels, names, repeat(False), map(str, groups))
+    labels = traces.labels[labelled].tolist()
+    if n_blank := traces.n_trials - len(labels):
+        notes += (f"left out {n_blank:,} of {traces.n_trials:,} trials, which have no label",)
+        labels = _as_numbers(labels)
+    ids = np.arange(traces.n_trials) if traces.stimulus_ids is None else traces.stimulus_ids
+    repeated = len(np.unique(ids)) < len(ids)
+    names = [f"{id}/{trial}" if repeated else str(id) for trial, id in enumerate(ids)]
+    groups = np.full(traces.n_trials, "")
+    if traces.blocks is not None:
+        groups = traces.blocks.astype(str)
+    elif repeated and len(set(ids[labelled])) > len(set(labels)):
+        # Repeats of a stimulus stay on one side of a split, unless the stimuli are the classes.
+        groups = ids.astype(str)
+    trials = compress(zip(trials_of(traces, settings), names, groups, strict=True), labelled)
     stimuli = (
-        Stimulus(spikes, *row)
-        for spikes, row, kept in zip(trials_of(traces, settings), rows, labelled, strict=True)
-        if kept
+        Stimulus(spikes, label, name, group=str(group))
+        for (spikes, name, group), label in zip(trials, labels, strict=True)
     )
-    defaults = {"test_share": 0.25, "hold_out": "groups" if any(map(str, groups)) else None}
+    defaults = {"test_share": 0.25, "hold_out": "groups" if (groups != "").any() else None}
     sensor = Binning.of((1, traces.n_neurons, 1), settings).sensor
-    return Source(stimuli, int(labelled.sum()), sensor, None, defaults, notes)
+    return Source(stimuli, len(labels), sensor, None, defaults, notes)
 
 
 def trials_of(traces: Traces, settings: DataSettings) -> Iterator[Spikes]:
@@ -86,16 +87,20 @@ def trials_of(traces: Traces, settings: DataSettings) -> Iterator[Spikes]:
     return _trials(traces, Binning.of((1, traces.n_neurons, 1), settings), traces.duration_ms)
 
 
-def is_labelled(labels: np.ndarray) -> np.ndarray:
-    """False where a label is blank or NaN."""
-    return (labels == labels) & (np.char.strip(labels.astype(str)) != "")
+def _as_numbers(labels: list[str]) -> list[Any]:
+    """One blank label among numbers makes text of them all, in which 10 comes before 2."""
+    if all(re.fullmatch(r"(0|-?[1-9]\d*)(\.0)?", label) for label in labels):
+        return [int(label.removesuffix(".0")) for label in labels]
+    if all(re.fullmatch(r"-?(0|[1-9]\d*)(\.\d*[1-9]|\.0)?", label) for label in labels):
+        return [float(label) for label in labels]
+    return labels
 
 
 def _shd_speakers(path: Path, count: int) -> list[str]:
     with h5py.File(path, "r") as file:
-        return (
-            list(map(str, file["extra/speaker"][()])) if "extra/speaker" in file else [""] * count
-        )
+        if "extra/speaker" not in file:
+            return [""] * count
+        return list(map(str, file["extra/speaker"][()]))
 
 
 def _shd_trials(path: Path, count: int, binning: Binning) -> Iterator[Spikes]:

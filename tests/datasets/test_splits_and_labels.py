@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -123,3 +124,63 @@ def test_each_augmentation_changes_what_it_says_and_no_more():
     assert np.std(shifted.window_counts(1)[:, 0].argmax(axis=1)) == pytest.approx(2, rel=0.15)
     assert dropped.totals.mean() == pytest.approx(900, rel=0.01)
     assert set(blanked.totals) == set(range(500, 1001, 100))
+
+
+def test_a_test_list_is_the_whole_test_split_and_absent_names_are_noted(patterns, tmp_path):
+    (tmp_path / "test.csv").write_text("id,\n" + "".join(f'"{n}",\n' for n in range(10)))
+    dataset = dataset_from_traces(patterns, test_list=tmp_path / "test.csv")
+    assert dataset.test.tolist() == list(range(10))
+    assert dataset.notes == ("test.csv names 1 absent stimuli, such as 'id'",)
+    np.savetxt(tmp_path / "test.txt", range(5, 15))
+    dataset = dataset_from_traces(patterns, test_list=tmp_path / "test.txt")
+    assert dataset.test.tolist() == list(range(5, 15))
+
+
+def test_folders_of_splits_are_not_taken_for_classes(sounds, tmp_path_factory):
+    root = tmp_path_factory.mktemp("split")
+    for path in sounds.glob("[lh]*/*"):
+        part = {"s0": "Test", "s1": "Test", "s2": "val"}.get(path.name[:2], "train")
+        (root / part / path.parent.name).mkdir(parents=True, exist_ok=True)
+        path.rename(root / part / path.parent.name / path.name)
+    speech = load_dataset("speech", path=root)
+    assert speech.class_names.tolist() == ["high", "low"]
+    assert parts(speech, speech.recordings.groups)[1:] == [{"s2"}, {"s0", "s1"}]
+
+
+def test_linked_folders_are_read_hidden_ones_are_not_and_other_formats_are_noted(sounds):
+    (sounds / "low").rename(sounds / ".low")
+    (sounds / "low").symlink_to(sounds / ".low")
+    shutil.copytree(sounds / "low", sounds / "high/.ipynb_checkpoints")
+    (sounds / "high/phone.m4a").touch()
+    speech = load_dataset("speech", path=sounds)
+    assert np.bincount(speech.classes).tolist() == [20, 20]
+    assert speech.notes == ("left out 1 files of other formats (.m4a)",)
+
+
+def test_a_try_with_the_folder_above_does_not_stay_in_the_cache(sounds):
+    (sounds / "words").mkdir()
+    for word in ("low", "high"):
+        (sounds / word).rename(sounds / "words" / word)
+    (sounds / "_background_noise_").rename(sounds / ".noise")
+    with pytest.raises(InputError, match="only one class"):
+        load_dataset("speech", path=sounds)
+    assert load_dataset("speech", path=sounds / "words").class_names.tolist() == ["high", "low"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("n_stimuli", [3, 12])
+def test_repeated_stimuli_leave_every_class_in_every_split(patterns, n_stimuli, seed):
+    ids = np.arange(90) % n_stimuli
+    dataset = dataset_from_traces(replace(patterns, stimulus_ids=ids), seed=seed)
+    assert parts(dataset, dataset.classes) == [{0, 1, 2}] * 3
+    assert are_apart(parts(dataset, ids)) == (n_stimuli > 3)
+
+
+def test_blocks_that_are_the_classes_cannot_be_held_out(patterns):
+    with pytest.raises(InputError, match=r"set 'data\.hold_out' to 'stimuli'"):
+        dataset_from_traces(replace(patterns, blocks=patterns.labels))
+
+
+def test_fractional_labels_stay_numbers_beside_a_blank(patterns):
+    labels = np.array([2.5, 10, np.nan])[np.arange(90) % 3]
+    assert dataset_from_traces(replace(patterns, labels=labels)).class_names.tolist() == [2.5, 10]
