@@ -65,17 +65,17 @@ def _joined_trials(trials: Iterable[Any], dt_ms: float | None) -> Spikes:
 
 def as_response(response: Any, stimuli: Spikes, n_neurons: int) -> Spikes:
     """What a responder returned, checked. Each trial of a raster is cut to its stimulus."""
-    if not isinstance(response, Spikes):
-        whole = raster_spikes(response, stimuli.dt_ms)
-        fits = len(whole) == len(stimuli) and (whole.n_steps >= stimuli.n_steps).all()
-        response = replace(whole, n_steps=stimuli.n_steps) if fits else whole
-    if response.n_channels != n_neurons or not np.array_equal(response.n_steps, stimuli.n_steps):
+    is_raster = not isinstance(response, Spikes)
+    if is_raster:
+        response = raster_spikes(response, stimuli.dt_ms)
+    fits = (len(response), response.n_channels) == (len(stimuli), n_neurons)
+    if not fits or (is_raster and (response.n_steps < stimuli.n_steps).any()):
         raise InputError(
             "A response is (stimulus, step, neuron), as long as each stimulus: here "
             f"({len(stimuli)}, {stimuli.longest}, {n_neurons}), not "
             f"({len(response)}, {response.longest}, {response.n_channels})."
         )
-    return response
+    return replace(response, n_steps=stimuli.n_steps) if is_raster else response
 
 
 def as_traces(
