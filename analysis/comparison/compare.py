@@ -50,7 +50,7 @@ def compare(
         **settings: The fields of `CompareOptions` and of `ReadOptions`.
 
     Returns:
-        RTD, CKA and RSA between every two sources, their tests, and the `answer` in words.
+        The `answer` in words, and the RTD, chance level and tests of all `pairs` and `groups`.
 
     Examples:
         >>> rng = np.random.default_rng(0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
+import scipy.linalg  # noqa: F401  Its BLAS must be loaded before its threads can be limited.
 from threadpoolctl import threadpool_limits
 
 from lava_rsnn.analysis import RIDGE_PENALTIES, ridge_fits, standardised
@@ -70,7 +71,8 @@ def fit_readout(
     # Each stimulus counts once, however many copies it has.
     weight = np.isin(of, train).sum() / len(train)
     held_out = states[validation], classes[validation]
-    with threadpool_limits(1):  # BLAS sums in another order on another number of threads.
+    # More threads are slower at this size, and their rounding could tip the choice.
+    with threadpool_limits(1, "blas"):
         candidates = (
             (readout, family, penalty)
             for family in (_ridge, _logistic)

@@ -13,7 +13,7 @@ from ..homeostasis import Homeostasis
 from ..lif import NeuronState, return_to_rest
 from ..spikes import Spikes
 from .prepared import Learning, PreparedCircuit, after_learning
-from .stepping import end_stimulus, fixed_step, learning_step
+from .stepping import end_stimulus, take_fixed_step, take_learning_step
 from .synapses import History
 
 # Room is reserved for every neuron to fire in every step of a batch, though little is touched.
@@ -48,16 +48,14 @@ def simulate(circuit: Circuit, stimuli: Spikes, margins: np.ndarray | None = Non
     rounds = len(stimuli) // (thread_count() * _batch_size(circuit, stimuli)) + 1
     size = max(1, math.ceil(len(stimuli) / (thread_count() * rounds)))
     parts = [slice(first, first + size) for first in range(0, max(len(stimuli), 1), size)]
-    return Spikes.concatenate(
-        thread_map(lambda p: respond(prepared, stimuli[p], margins[p]), parts)
-    )
 
+    def respond(part: slice) -> Spikes:
+        batch, state = stimuli[part], NeuronState.at_rest(prepared.constants)
+        record = _room_for(prepared, batch)
+        _simulate(prepared, state, batch.arrays, record, margins[part])
+        return _recorded(prepared, batch, record)
 
-def respond(prepared: PreparedCircuit, stimuli: Spikes, margins: np.ndarray) -> Spikes:
-    """`simulate` on one thread, with nothing checked."""
-    record = _room_for(prepared, stimuli)
-    _simulate(prepared, NeuronState.at_rest(prepared.constants), stimuli.arrays, record, margins)
-    return _recorded(prepared, stimuli, record)
+    return Spikes.concatenate(thread_map(respond, parts))
 
 
 def learn(
@@ -135,7 +133,7 @@ def _simulate(
         for step in range(n_steps[trial]):
             inputs, fired = History(rows[: step + 2], channel), History(ends[: step + 1], neuron)
             room, margin = neuron[ends[step] :], margins[trial, step]
-            count = fixed_step(prepared, state, step, inputs, fired, room, margin)
+            count = take_fixed_step(prepared, state, step, inputs, fired, room, margin)
             ends[step + 1] = ends[step] + count
         ends = ends[n_steps[trial] :]
         return_to_rest(prepared.constants, state)
@@ -156,7 +154,7 @@ def _learn(
         for step in range(n_steps[trial]):
             inputs, fired = History(rows[: step + 2], channel), History(ends[: step + 1], neuron)
             room = neuron[ends[step] :]
-            count = learning_step(prepared, learning, state, step, inputs, fired, room)
+            count = take_learning_step(prepared, learning, state, step, inputs, fired, room)
             ends[step + 1] = ends[step] + count
         ends = ends[n_steps[trial] :]
         end_stimulus(prepared, learning, state, n_steps[trial])
