@@ -25,7 +25,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 FOLDERS = {"speech": "speech_commands", "nmnist": "nmnist", "fsdd": "fsdd"}
 PLAIN = {"sweep": {}, "analysis.method_tests": False}
 STDP_ALONE = PLAIN | {"models": ["hrsnn", "mrsnn", "frozen"]}
-PULL = 0.3
+PULLS = {"pulled": 3, "pulled-hard": 30, "pushed": -3}
 
 
 def fit_with(model: str, changes: dict[str, object], task: Task) -> Learned:
@@ -43,7 +43,7 @@ def tuned(dataset: str) -> tuple[str, dict, dict]:
 STUDIES = {
     "speech": ("speech", {}, {}),
     "nmnist": ("nmnist", {}, {}),
-    "fsdd": ("fsdd", {}, {}),
+    "fsdd": ("fsdd", PLAIN, {}),
     "speech-tuned": tuned("speech"),
     "nmnist-tuned": tuned("nmnist"),
     "backprop": (
@@ -54,10 +54,7 @@ STUDIES = {
     "pull": (
         "speech",
         PLAIN | {"models": ["hrsnn", "bprsnn"]},
-        {
-            "pulled": BackpropModel(MODELS["hrsnn"], PULL),
-            "pushed": BackpropModel(MODELS["hrsnn"], -PULL),
-        },
+        {name: BackpropModel(MODELS["hrsnn"], pull) for name, pull in PULLS.items()},
     ),
     "grid": (
         "speech",

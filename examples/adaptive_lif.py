@@ -55,7 +55,7 @@ class AdaptiveLIF(nn.Module):
         return torch.stack(spikes, dim=1)
 
 
-OWN_SETTINGS = {"network.dt_ms": 10, "backprop.rate_penalty": 0.003}
+OWN_SETTINGS = {"network.dt_ms": 10, "backprop.rate_penalty": 0.003, "backprop.dropout": 0.2}
 model = TorchModel(AdaptiveLIF, 0.005, OWN_SETTINGS, title="adaptive LIF")
 
 if __name__ == "__main__":

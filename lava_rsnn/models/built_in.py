@@ -43,6 +43,13 @@ def _stock_slayer(task: Task) -> Any:
     return StockSlayer(task)
 
 
+_SLAYER_SETTINGS = {
+    "network.dt_ms": 10,
+    "network.tau_membrane_ms": 50,
+    "network.tau_synapse_ms": 8,
+    "backprop.rate_penalty": 0.003,
+    "backprop.epochs": 16,  # An epoch takes seconds, and validation stops rising by then.
+}
 MODELS: Mapping[str, Model] = MappingProxyType(
     {
         "hrsnn": STDPModel("heterogeneous", "HRSNN", "heterogeneous STDP"),
@@ -51,7 +58,7 @@ MODELS: Mapping[str, Model] = MappingProxyType(
         "frozen": STDPModel("frozen", learning="control: no STDP"),
         "input": InputControl(),
         "slayer": TorchModel(
-            _stock_slayer, 0.003, {"network.dt_ms": 10}, "SLAYER", "backpropagation, stock blocks"
+            _stock_slayer, 0.003, _SLAYER_SETTINGS, "SLAYER", "backpropagation, stock blocks"
         ),
     }
 )

@@ -9,7 +9,7 @@ from lava_rsnn.processes import LAVA_INSTALL, has_lava, import_slayer
 
 from .model import Task
 
-_NEURON = {"threshold": 1.0, "tau_grad": 0.5, "scale_grad": 1.0, "requires_grad": True}
+_NEURON = {"threshold": 1.0, "tau_grad": 0.5, "scale_grad": 0.3, "requires_grad": True}
 _MAX_NEURONS = 256  # Its weights are dense, and its time loop is Python's.
 
 

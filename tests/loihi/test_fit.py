@@ -51,7 +51,7 @@ def test_the_command_writes_a_checked_fit_report(lava, command, network_file, tm
     accuracy = record["accuracy"]
     assert accuracy["refitted"] > accuracy["floating_point"] - 0.03 > 0.8
     assert record["lava_check"]["differing"] == 0 < record["lava_check"]["spikes"]
-    assert [each["rtd"] < each["chance"] / 2 for each in record["rtd"]] == [True, True]
+    assert [each["rtd"] < each["chance"] / 2 for each in record["rtd"]] == [True] * 3
     assert sum(each["neurons"] for each in record["classes"]) == 60
     assert all(width["used"] <= width["available"] for width in record["bits"].values())
     assert record["estimated_cores"] == 2
