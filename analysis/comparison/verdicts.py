@@ -151,15 +151,15 @@ def _overview(pairs: list[Pair]) -> Iterator[str]:
     """`pairs` run from the most alike to the least."""
     same = sum(pair.rtd.value < SAME_RTD for pair in pairs)
     if same == len(pairs):
-        yield "All the files arrange the stimuli in the same way: every RTD is 0."
+        yield "All the sources arrange the stimuli in the same way: every RTD is 0."
         return
     if pairs[0].chance:
         pairs, count = [pair for pair in pairs if pair.chance and pair.chance.related], len(pairs)
         how_many = {0: "None of the", count: "All"}.get(len(pairs), f"{len(pairs)} of the")
         share, are = "share" if len(pairs) > 1 else "shares", "are" if same > 1 else "is"
         yield (
-            f"{how_many} {count} pairs of files {share} more than chance (p ≤ 0.05, corrected for "
-            f"their number), and {same or 'none'} {are} identical."
+            f"{how_many} {count} pairs of sources {share} more than chance (p ≤ 0.05, corrected "
+            f"for their number), and {same or 'none'} {are} identical."
         )
     ranked = [
         f"{' and '.join(pair.names)} (RTD {rtd_text(pair.rtd.value)}"

@@ -56,7 +56,7 @@ class DataSettings(Section):
     groups: Pattern[str] | None = None
     """A regular expression that finds a stimulus's group in its id."""
     augmentation: Augmentation | None = None
-    """By default, the dataset's own."""
+    """Random changes to the training stimuli. By default, the dataset's own."""
     seed: int = Field(default=0, ge=0)
     """For the splits and the encoder's phases, which all repeats share."""
     reading: dict[str, Any] = Field(default_factory=dict)

@@ -17,8 +17,8 @@ BASE, SIMILAR, UNRELATED = (squareform(pdist(x)) for x in (POINTS, POINTS + NOIS
         ([3 * BASE], "in the same way"),
         ([SIMILAR], "share more than chance, but are not identical"),
         ([UNRELATED], "no more in common than chance"),
-        ([SIMILAR, UNRELATED], "1 of the 3 pairs of files shares more than chance"),
-        ([SIMILAR, BASE], "All 3 pairs of files share more than chance (p ≤ 0.05, corrected"),
+        ([SIMILAR, UNRELATED], "1 of the 3 pairs of sources shares more than chance"),
+        ([SIMILAR, BASE], "All 3 pairs of sources share more than chance (p ≤ 0.05, corrected"),
     ],
 )
 def test_the_headline_says_what_the_test_shows(others, headline):
