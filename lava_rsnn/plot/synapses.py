@@ -44,9 +44,8 @@ def weights(matrix: Any, *, colorbar: bool = True, ax: Axes | None = None) -> Ax
         raise InputError(f"Weights are a matrix, [post, pre], not of shape {matrix.shape}.")
     synapses, (n_post, n_pre) = sparse.coo_array(matrix), matrix.shape
     height, width = min(n_post, MAX_PIXELS), min(n_pre, MAX_PIXELS)
-    pixel = (
-        np.int64(height) * synapses.row // n_post * width + np.int64(width) * synapses.col // n_pre
-    )
+    post, pre = np.array(synapses.coords, np.int64)
+    pixel = height * post // n_post * width + width * pre // n_pre
     sums, counts = (np.bincount(pixel, each, height * width) for each in (synapses.data, None))
     pixels = (sums / np.maximum(counts, 1)).reshape(height, width)
     sizes = np.abs(pixels[np.isfinite(pixels) & (pixels != 0)])
