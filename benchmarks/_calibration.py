@@ -9,14 +9,17 @@ Trains are Poisson, or regular: gamma processes of order 16. Every figure is of 
 import sys
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
 import numpy as np
 
 from lava_rsnn.analysis import Traces, compare, read_traces, rtd_interval, van_rossum_distances
 
+from .__main__ import print_row
+
 DURATION_MS, STIMULI, DIMENSIONS = 400.0, 100, 4
 ORDERS = {"Poisson": 1, "regular": 16}
-RUNS, PLANTED_RUNS = 200, 100
+RUNS, GROUP_RUNS = 200, 100
 QUICK = {"subsamples": 0, "permutations": 39}
 
 
@@ -143,29 +146,21 @@ PAIR_CASES = {
 }
 
 
-def share(case: str, trial: Callable[..., bool], *arguments: object) -> str:
+def share(runs: int, trial: Callable[..., bool], *arguments: object) -> str:
     rng = np.random.default_rng(0)
-    runs = PLANTED_RUNS if case.startswith("planted") else RUNS
     return f"{100 * np.mean([trial(rng, *arguments) for _ in range(runs)]):.1f}"
 
 
 def pairs() -> None:
     for case, trial in PAIR_CASES.items():
-        print(
-            "|",
-            case,
-            "|",
-            " | ".join(share(case, trial, order) for order in ORDERS.values()),
-            "|",
-            flush=True,
-        )
+        print_row(case, *(share(RUNS, trial, order) for order in ORDERS.values()))
 
 
 def groups() -> None:
     for case, settings in GROUP_CASES.items():
         trial = partial(groups_differ, **settings)
-        cells = [share(case, trial, order, seeds) for order in ORDERS.values() for seeds in (3, 6)]
-        print("|", case, "|", " | ".join(cells), "|", flush=True)
+        designs = product(ORDERS.values(), (3, 6))
+        print_row(case, *(share(GROUP_RUNS, trial, order, seeds) for order, seeds in designs))
 
 
 def interval() -> None:

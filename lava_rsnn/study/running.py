@@ -4,6 +4,7 @@ import os
 import signal
 import time
 import traceback
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
 from contextlib import suppress
@@ -115,6 +116,8 @@ def _here(job: Job, track: Track) -> Ending:
 def _in_processes(jobs: list[Job], workers: int) -> Iterator[Ending]:
     """A worker that dies takes its pool along, so the jobs left in it each get one of their own."""
     threads = {"NUMBA_NUM_THREADS": str(max(1, thread_count() // workers))}
+    # Between jobs, loky replaces a worker that has grown. No work is lost, but it would warn.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     pool = ProcessPoolExecutor(workers, initializer=_end_with, initargs=(os.getpid(),), env=threads)
     # The jobs queue here, as loky prints a traceback if it is stopped with a queue of its own.
     queue = ThreadPoolExecutor(workers)
