@@ -63,13 +63,16 @@ def unequal_trials(rng: np.random.Generator, order: int) -> bool:
     return compare(sessions, intervals=trials, **QUICK).pairs[0].chance.related
 
 
-def drifting(rng: np.random.Generator, order: int, shared: bool = False, n: int = 100) -> bool:
-    """Each neuron's log rate wanders with a time constant of ten windows."""
+def drifting(
+    rng: np.random.Generator, order: int, shared: bool = False, n: int = 100, tau: float = 10
+) -> bool:
+    """Each neuron's log rate wanders, with a time constant of `tau` windows."""
+    kept = 1 - 1 / tau
 
     def wander() -> np.ndarray:
         path = [rng.normal(size=DIMENSIONS)]
         for _ in range(n - 1):
-            path.append(0.9 * path[-1] + np.sqrt(1 - 0.9**2) * rng.normal(size=DIMENSIONS))
+            path.append(kept * path[-1] + np.sqrt(1 - kept**2) * rng.normal(size=DIMENSIONS))
         return np.array(path)
 
     def session(path: np.ndarray) -> Traces:
@@ -141,7 +144,9 @@ PAIR_CASES = {
     "unrelated, any of 10 pairs": partial(unrelated, count=5),
     "unrelated, trials of 400 to 600 ms": unequal_trials,
     "unrelated, drifting, in windows": drifting,
-    "planted: one drift, in windows": partial(drifting, shared=True),
+    "unrelated, drifting five times as slowly": partial(drifting, tau=50),
+    "planted: one drift, in 100 windows": partial(drifting, shared=True),
+    "planted: one drift, in 300 windows": partial(drifting, shared=True, n=300),
     "planted: one rate code": one_rate_code,
 }
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lava_rsnn.foundation.errors import InputError, option
 
-from ..statistics.stimuli import shuffles
+from ..statistics.stimuli import Shuffles, shuffles
 from ..traces.measurements import Measurements
 from ..traces.traces import Traces
 from .options import MIN_STIMULI
@@ -64,7 +64,7 @@ class Stimuli:
         rows = {name: rows[places] for name, rows in self.rows.items()}
         return replace(self, ids=self.ids[places], labels=labels, rows=rows, blocks=blocks)
 
-    def shuffles(self, count: int, seed: int) -> np.ndarray:
+    def shuffles(self, count: int, seed: int) -> Shuffles:
         """Their true order, and `count` that are as likely if nothing corresponds."""
         return shuffles(len(self), count, seed, self.blocks, self.consecutive)
 

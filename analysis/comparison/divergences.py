@@ -196,7 +196,7 @@ class _Groups:
                 return replace(found, code=found.unmatched, code_chance=level)
             drawn = thread_map(self._filtration, responses)
             matrices.append(rtd_matrix(drawn))
-            orders = stimuli.shuffles(len(drawn), draw)[1:]
+            orders = stimuli.shuffles(len(drawn), draw).whole[1:]
             sides = [compress(drawn, self.groups == name) for name in self.names]
             across = zip(*sides, orders, strict=False)
             shuffled += [rtd(w, v.permuted(order)) for w, v, order in across]

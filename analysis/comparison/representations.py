@@ -192,7 +192,7 @@ def _with_reliability(
         if len(live) < 4:
             return found
         matrices = [distances_of(columns(responses, np.sort(live[i::2])), options) for i in (0, 1)]
-    orders = stimuli.take(sample).shuffles(_RELIABILITY_SHUFFLES, options.seed)
+    orders = stimuli.take(sample).shuffles(_RELIABILITY_SHUFFLES, options.seed).tested
     return replace(found, reliability=reliability(matrices[0], matrices[1], orders))
 
 

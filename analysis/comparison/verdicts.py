@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..statistics.seeds import SIGNIFICANCE
+from ..statistics.stimuli import Chance
 from .divergences import Divergence, GroupDivergence
 from .options import CompareOptions
 from .pairs import Pair
@@ -41,10 +42,18 @@ def answer(
             )
     if blind and len(pairs) > 1:
         paragraphs.append(f"{sees_nothing(blind)}, so RTD there may measure noise alone.")
-    if (count := len(sources[0].filtration)) < FEW_STIMULI and len(related) < len(pairs):
-        can = "cannot" if math.factorial(count) * SIGNIFICANCE < 1 else "may not"
-        paragraphs.append(f"With only {count} stimuli, even a strong likeness {can} stand out.")
+    if len(related) < len(pairs):
+        paragraphs += _too_few(len(sources[0].filtration), pairs[0].chance)
     return paragraphs
+
+
+def _too_few(count: int, chance: Chance | None) -> Iterator[str]:
+    orders = chance.permutations + 1 if chance else math.inf
+    if count < FEW_STIMULI:
+        can = "cannot" if min(math.factorial(count), orders) * SIGNIFICANCE < 1 else "may not"
+        yield f"With only {count} stimuli, even a strong likeness {can} stand out."
+    elif orders * SIGNIFICANCE < 1:
+        yield f"With only {orders - 1} other orders to test against, no likeness can stand out."
 
 
 def code_verdict(pair: GroupDivergence) -> str:

@@ -28,11 +28,12 @@ class Reliability:
 
 
 def reliability(first: np.ndarray, second: np.ndarray, orders: np.ndarray) -> Reliability:
-    """From the halves' square matrices, and the `shuffles` of their stimuli."""
+    """From the halves' square matrices, and the `tested` orders of their stimuli."""
     a, b = (centred_ranks(squareform(each, checks=False)) for each in (first, second))
     norm = np.linalg.norm(a) * np.linalg.norm(b)
     products = np.empty(len(orders))
-    _products(a, squareform(b), orders.astype(np.uint64), products)
+    tested = squareform(squareform(a)[np.ix_(orders[0], orders[0])])
+    _products(tested - tested.mean(), squareform(b), orders.astype(np.uint64), products)
     as_high = products >= products[0] - 1e-9 * norm
     return Reliability(float(a @ b / (norm or 1)), float(as_high.mean()))
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,7 @@ from ..topology.filtration import Filtration
 from .seeds import SIGNIFICANCE, Estimate
 
 MIN_STIMULI_FOR_INTERVAL = 20
+_MIN_MARGIN = 10  # Windows either way, which are the fewest that can give a p below 0.05.
 
 
 @dataclass(frozen=True)
@@ -63,17 +65,31 @@ def rtd_matrix(
     return lower + lower.T
 
 
+class Shuffles(NamedTuple):
+    """The true order of the stimuli, and after it those that are as likely if nothing corresponds.
+
+    Attributes:
+        whole: Orders of all the stimuli, which give the chance level.
+        tested: Those that give p. They are the same, or runs of consecutive windows.
+    """
+
+    whole: np.ndarray
+    tested: np.ndarray
+
+
 def shuffles(
     n_stimuli: int,
     count: int,
     seed: int,
     blocks: ArrayLike | None = None,
     consecutive: bool = False,
-) -> np.ndarray:
-    """The true order of the stimuli, and `count` that are as likely if nothing corresponds.
+) -> Shuffles:
+    """Up to `count` other orders. With `blocks`, stimuli move only within their own.
 
-    With `blocks`, stimuli move only within their own. `consecutive` windows resemble their
-    neighbours, so they are shifted round as a whole, which gives one order for each window.
+    `consecutive` windows resemble their neighbours, so they are shifted and not shuffled. A shift
+    that wraps round leaves a seam, which the true order lacks and would stand out by. So the test
+    slides the middle of the recording instead (Harris 2021, "A shift test for independence in
+    generic time series").
     """
     if count < 1:
         raise InputError(f"A chance level takes at least 1 permutation, not {count}.")
@@ -82,11 +98,25 @@ def shuffles(
         count = min(count, n_stimuli - 1)
     orders = np.tile(true, (count + 1, 1))
     blocks = np.zeros(n_stimuli) if blocks is None else np.asarray(blocks)
-    for members in (true[blocks == block] for block in np.unique(blocks)):
+    parts = [true[blocks == block] for block in np.unique(blocks)]
+    for members in parts:
         for index in range(1, count + 1):
             shifted = np.roll(members, round(index * len(members) / (count + 1)))
             orders[index, members] = shifted if consecutive else rng.permutation(members)
-    return orders
+    return Shuffles(orders, _slides(parts, count) if consecutive else orders)
+
+
+def _slides(parts: list[np.ndarray], count: int) -> np.ndarray:
+    """The middle of each part, as it is and then moved by even steps either way."""
+    margins = [max(len(part) // 5, min((len(part) - 1) // 3, _MIN_MARGIN)) for part in parts]
+    shares = np.linspace(-1, 1, min(count, 2 * max(margins)) + 1)
+    shares = np.r_[0, np.delete(shares, len(shares) // 2)][:, None]
+    return np.hstack(
+        [
+            part[np.arange(margin, len(part) - margin) + np.rint(shares * margin).astype(int)]
+            for part, margin in zip(parts, margins, strict=True)
+        ]
+    )
 
 
 def chance_level(
@@ -125,16 +155,15 @@ def chance_level(
 
 
 def chance_levels(
-    pairs: Sequence[tuple[Filtration, Filtration]], orders: np.ndarray, track: Track = untracked
+    pairs: Sequence[tuple[Filtration, Filtration]], orders: Shuffles, track: Track = untracked
 ) -> list[Chance]:
     """The test of each pair under the same `shuffles`, corrected for the number of pairs.
 
     The correction is Westfall and Young's: a pair has to stand out further than the most extreme
     of all pairs does in a shuffle. Unlike Bonferroni's, it needs no more shuffles for more pairs.
     """
-    values = np.empty((len(pairs), len(orders)))
-    for row, (w, v) in zip(values, track(pairs, "Chance levels", len(pairs)), strict=True):
-        row[:] = thread_map(lambda order: rtd(w, v.permuted(order)), orders)  # noqa: B023
+    found = [_shuffled(w, v, orders) for w, v in track(pairs, "Chance levels", len(pairs))]
+    values = np.reshape([tested for _, tested in found], (len(pairs), len(orders.tested)))
     p_values = (values <= values[:, :1] * (1 + 1e-9)).mean(axis=1)
     spread = values.std(axis=1, keepdims=True)
     scores = (values - values.mean(axis=1, keepdims=True)) / np.where(spread > 0, spread, 1)
@@ -144,9 +173,22 @@ def chance_levels(
         adjusted[pair] = np.mean(scores[ranked[rank:]].min(axis=0) <= scores[pair, 0] + 1e-9)
     adjusted[ranked] = np.maximum.accumulate(adjusted[ranked])
     return [
-        Chance(float(row[1:].mean()), float(p), len(orders) - 1, float(max(p, corrected)))
-        for row, p, corrected in zip(values, p_values, adjusted, strict=True)
+        Chance(level, float(p), len(orders.tested) - 1, float(max(p, corrected)))
+        for (level, _), p, corrected in zip(found, p_values, adjusted, strict=True)
     ]
+
+
+def _shuffled(w: Filtration, v: Filtration, orders: Shuffles) -> tuple[float, list[float]]:
+    """The chance level, and the RTD in each order that is tested."""
+    values = thread_map(lambda order: rtd(w, v.permuted(order)), orders.whole)
+    level = float(np.mean(values[1:]))
+    if orders.tested is orders.whole:
+        return level, values
+    try:
+        middle = w.take(orders.tested[0])
+        return level, thread_map(lambda run: rtd(middle, v.take(run)), orders.tested)
+    except SilentError:
+        return level, [0.0] * len(orders.tested)  # Ties, so nothing is found.
 
 
 def rtd_interval(w: Distances, v: Distances, subsamples: int = 20, seed: int = 0) -> Estimate:

@@ -33,7 +33,7 @@ def test_a_blank_label_is_no_class_and_contradicts_none():
 def test_repeats_may_span_blocks_and_are_shuffled_among_those_of_the_same_ones():
     ids, blocks = np.arange(48) % 12, np.arange(48) // 6
     result = compare([recording(0), recording(1)], stimulus_ids=ids, blocks=blocks, **QUICK)
-    assert set(result.stimuli.shuffles(19, 0)[:, :6].ravel()) == set(range(6))
+    assert set(result.stimuli.shuffles(19, 0).whole[:, :6].ravel()) == set(range(6))
     assert result.pairs[0].chance.related
 
 

@@ -92,6 +92,19 @@ def test_unequal_trials_and_drift_do_not_make_recordings_related(trial):
     assert sum(trial(rng, 1) for _ in range(12)) <= 2
 
 
+def test_slow_drift_does_not_stand_out_by_its_lack_of_a_seam():
+    """Shifts that wrap round call a third of these related."""
+    rng = np.random.default_rng(0)
+    assert sum(drifting(rng, 16, tau=50) for _ in range(40)) <= 4
+
+
+def test_too_few_windows_for_any_likeness_to_stand_out_are_said_to_be():
+    source = network(rng := np.random.default_rng(0), rng.normal(size=(27, 4)), 16)
+    windows = replace(source, consecutive=True)
+    answer = compare([windows, windows.select(neurons=range(15))]).answer
+    assert answer[-1] == "With only 16 other orders to test against, no likeness can stand out."
+
+
 def test_a_shared_drift_is_still_found():
     assert drifting(np.random.default_rng(0), 16, shared=True)
 
