@@ -18,7 +18,8 @@ from scipy.stats import ttest_ind
 from examples.adaptive_lif import model as adaptive_lif
 from lava_rsnn import MODELS, BackpropModel, Learned, Results, Task, read_study, run_study
 from lava_rsnn.cli.terminal import print_table, say, track
-from lava_rsnn.report import study_tables
+from lava_rsnn.report import study_figures, study_tables
+from lava_rsnn.report.canvas import styled
 from lava_rsnn.study.paper import headline
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -98,6 +99,16 @@ def show(results: Results) -> None:
     print_table(study_tables.sweep_table(results, results.sweep + results.grid))
 
 
+@styled()
+def draw(results: Results, stem: Path) -> None:
+    figures = {"grid": study_figures.grid_figure(results)} if results.grid else {}
+    if results.sweep:
+        figures["neurons"] = study_figures.sweep_figure(results, "network.neurons")
+        figures["epochs"] = study_figures.epoch_figure(results)
+    for name, figure in figures.items():
+        figure.savefig(f"{stem}-{name}.png", dpi=130)
+
+
 def show_temporal_against_spatial(temporal: Results, spatial: Results) -> None:
     """RTD at L3 as a share of its chance level, which makes two datasets comparable."""
     for cells in zip(headline(temporal), headline(spatial), strict=True):
@@ -114,6 +125,7 @@ def main(data: str, out: str, *names: str) -> None:
         say(f"\n# {name}")
         studies[name] = run(Path(data), Path(out), name)
         show(studies[name])
+        draw(studies[name], Path(out, STUDIES[name][0]))
     if {"speech", "nmnist"} <= set(studies):
         show_temporal_against_spatial(studies["speech"], studies["nmnist"])
 
