@@ -155,7 +155,7 @@ def grid_figure(results: Results) -> Figure | None:
 
 
 def _starred(gap: Estimate) -> str:
-    return f"{gap.value:+.1f}" + "*" * ((gap.low or 0) > 0 or (gap.high or 0) < 0)
+    return f"{round(gap.value, 1) + 0:+.1f}" + "*" * ((gap.low or 0) > 0 or (gap.high or 0) < 0)
 
 
 @styled()
