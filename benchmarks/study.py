@@ -1,6 +1,7 @@
-"""The default study from the command line, start to report."""
+"""The default study from the command line, start to report, and that of `BENCHMARK_SPEECH`."""
 
 import json
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,3 +27,5 @@ def comparisons(quick):
         yield Comparison(
             "warm", warm, "--backend lava", on_lava, accuracy("warm") == accuracy("lava")
         )
+        if not quick and (words := os.environ.get("BENCHMARK_SPEECH")):
+            yield Comparison("speech", study("speech", "--dataset", "speech", "--data", words))
