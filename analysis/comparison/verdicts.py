@@ -142,7 +142,7 @@ def rtd_text(value: float) -> str:
 
 def p_text(value: float) -> str:
     """Two significant digits, or as many as show which side of 0.05 it is on."""
-    return f"{value:.4g}" if 0.045 < value < 0.07 else f"{value:.2g}"
+    return f"{value:.4g}" if round(value, 3) == SIGNIFICANCE else f"{value:.2g}"
 
 
 def classes_text(labels: tuple[str, str]) -> str:

@@ -249,7 +249,8 @@ def _tracks(ax: Axes, ends: Any, shade: str, label: str | None = None) -> None:
 
 
 def _marks(ax: Axes, values: Any, places: Any, shade: Any, label: str) -> None:
-    ax.plot(values, places, "|", color=shade, label=label, ms=_TRACK_PT + 5, **_OVER_EDGES)
+    over_dots: dict[str, Any] = _OVER_EDGES | {"zorder": 5}
+    ax.plot(values, places, "|", color=shade, label=label, ms=_TRACK_PT + 2, **over_dots)
 
 
 def _name_rows(ax: Axes, texts: Sequence[tuple[Sequence[str], str, bool]]) -> None:
