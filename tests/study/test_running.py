@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from functools import partial
 
 import psutil
 import pytest
@@ -20,9 +19,7 @@ def study(file, out, *flags, threads=2):
     command = [sys.executable, "-m", "lava_rsnn", "study", file, "--out", out, *flags]
     environment = os.environ | {"NUMBA_NUM_THREADS": str(threads), "OMP_NUM_THREADS": str(threads)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    # A test run in the background would hand down its deafness to Ctrl-C.
-    hear = partial(signal.signal, signal.SIGINT, signal.default_int_handler)
-    return psutil.Popen(command, env=environment, preexec_fn=hear, **pipes)
+    return psutil.Popen(command, env=environment, **pipes)
 
 
 def results_of(process, out):

@@ -47,9 +47,7 @@ def start(tmp_path):
     scripts = []
 
     def start(body):
-        # A test run in the background would pass on that it ignores Ctrl-C.
-        heed = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        (tmp_path / "script.py").write_text(heed + PREAMBLE + body)
+        (tmp_path / "script.py").write_text(PREAMBLE + body)
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         command = [sys.executable, "script.py"]
         scripts.append(subprocess.Popen(command, cwd=tmp_path, start_new_session=True, **pipes))
