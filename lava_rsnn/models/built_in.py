@@ -48,7 +48,7 @@ _SLAYER_SETTINGS = {
     "network.tau_membrane_ms": 50,
     "network.tau_synapse_ms": 8,
     "backprop.rate_penalty": 0.003,
-    "backprop.epochs": 16,  # An epoch takes seconds, and validation stops rising by then.
+    "backprop.epochs": 16,  # For time alone: an epoch takes seconds.
 }
 MODELS: Mapping[str, Model] = MappingProxyType(
     {
