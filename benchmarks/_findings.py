@@ -115,7 +115,7 @@ def show_temporal_against_spatial(temporal: Results, spatial: Results) -> None:
         shares = [np.array(cell.same_seed) / cell.chance.level for cell in cells]
         low, high = ttest_ind(*shares, equal_var=False).confidence_interval()
         means = " against ".join(f"{share.mean():.2f}" for share in shares)
-        pair = study_tables.pair_title(temporal, cells[0].names)
+        pair = temporal.pair_title(cells[0].names)
         say(f"{pair}: {means} ({low:+.2f} to {high:+.2f})")
 
 

@@ -27,7 +27,6 @@ from lava_rsnn.study.results import PerRepeat, Results
 
 from .canvas import one_legend, one_scale, panels, styled
 from .representation_figures import Chart
-from .study_tables import pair_title
 
 
 def answer_charts(results: Results) -> list[Chart]:
@@ -107,7 +106,7 @@ def sweep_figure(results: Results, setting: str) -> Figure:
         for index, pair in enumerate(pairs):
             first, second = (_style(results, model)["color"] for model in pair)
             style = {"color": first, "mfcalt": second, "fillstyle": "left", "mew": 0, "ms": 5.5}
-            style |= {"label": literal(pair_title(results, pair), 40), "gapcolor": second}
+            style |= {"label": literal(results.pair_title(pair), 40), "gapcolor": second}
             values = [cell[pair].same_seed if pair in cell else [] for cell in cells]
             _curve(ax, _places(x, index, len(pairs)), values, ls="--" * numeric, **style)
         _rtd_axis(ax)

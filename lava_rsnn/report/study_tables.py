@@ -1,7 +1,7 @@
 """A study's tables, for the terminal, the page and a paper alike."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import combinations
 from typing import Any
 
@@ -16,10 +16,6 @@ from lava_rsnn.study.results import Results, SweepPoint
 from . import comparison_tables
 from .comparison_tables import distance_title
 from .tables import interval, number, p_value, spread, table
-
-
-def pair_title(results: Results, names: Sequence[str]) -> str:
-    return " – ".join(results.titles[name] for name in names)
 
 
 def accuracy_table(results: Results) -> pd.DataFrame:
@@ -45,7 +41,7 @@ def accuracy_table(results: Results) -> pd.DataFrame:
 
 def gap_table(results: Results) -> pd.DataFrame:
     return table(
-        {"pair": pair_title(results, (a, b)), "Δ accuracy": interval(results.gaps[a][b] * 100)}
+        {"pair": results.pair_title((a, b)), "Δ accuracy": interval(results.gaps[a][b] * 100)}
         for a, b in combinations(results.models, 2)
         if b in results.gaps.get(a, ())
     )
@@ -81,7 +77,7 @@ def paper_table(results: Results) -> pd.DataFrame:
     cells = {distance: _by_view(results.divergences, distance) for distance in distances}
     rows = []
     for layer, names in cells[paper.DISTANCE] | cells[paper.HEADLINE[1]]:
-        row: dict[str, Any] = {"layer": layer, "pair": pair_title(results, names)}
+        row: dict[str, Any] = {"layer": layer, "pair": results.pair_title(names)}
         for distance in distances:
             each, title = cells[distance].get((layer, names)), distance_title(distance)
             row[f"{title} RTD"] = each and spread(each.same_seed)
@@ -98,7 +94,7 @@ def divergence_table(results: Results, distance: str) -> pd.DataFrame:
     return table(
         {
             "layer": each.layer,
-            "pair": pair_title(results, each.names),
+            "pair": results.pair_title(each.names),
             "same seed": spread(each.same_seed),
             "across seeds": each.unmatched and number(each.unmatched.between),
             "seed floor": each.unmatched and number(np.mean(each.unmatched.within)),
@@ -186,7 +182,7 @@ def sweep_pair_table(results: Results, points: list[SweepPoint]) -> pd.DataFrame
                 if set(each.names) == {a, b}:
                     cells[f"RTD, {each.layer}"] = spread(each.same_seed)
             if any(cells.values()):
-                about = {"settings": _settings(point), "pair": pair_title(results, (a, b))}
+                about = {"settings": _settings(point), "pair": results.pair_title((a, b))}
                 rows.append(about | cells)
     return table(rows)
 
@@ -221,7 +217,7 @@ def ensemble_table(results: Results) -> pd.DataFrame:
 
 def _headline_titles(results: Results) -> list[str]:
     return [
-        pair_title(results, each.names) + ", all neurons" * (each.layer == "all")
+        results.pair_title(each.names) + ", all neurons" * (each.layer == "all")
         for each in headline(results)
     ]
 

@@ -7,7 +7,7 @@ import numpy as np
 from lava_rsnn.analysis import GroupDivergence
 from lava_rsnn.analysis.comparison.verdicts import sees_nothing
 
-from .paper import headline, obstacle, pair_title
+from .paper import headline, obstacle
 from .results import Results
 
 
@@ -42,7 +42,7 @@ def _on_bottlenecks(results: Results) -> Iterator[str]:
         return
 
     def listed(chosen: list[GroupDivergence]) -> str:
-        return "; ".join(pair_title(results, pair, " and ") for pair in chosen)
+        return "; ".join(results.pair_title(pair.names, " and ") for pair in chosen)
 
     judged = [pair for pair in pairs if all(results.models[name].learned for name in pair.names)]
     sentences = []

@@ -82,10 +82,6 @@ def _overall(findings: list[Finding]) -> Finding:
     return "partly supported" if "supported" in findings else "not shown"
 
 
-def pair_title(results: Results, pair: GroupDivergence, joint: str) -> str:
-    return joint.join(results.titles[name] for name in pair.names)
-
-
 def _on_representations(results: Results) -> Iterator[Verdict]:
     findings: list[Finding] = []
     parts = []
@@ -99,7 +95,7 @@ def _on_representations(results: Results) -> Iterator[Verdict]:
         else:
             findings.append("supported" if test.differ else "not shown")
             figures = f"{test.excess.value:+.1f} (p = {verdicts.p_text(test.p_adjusted)})"
-        parts.append(f"{pair_title(results, pair, ' – ')}: {figures}")
+        parts.append(f"{results.pair_title(pair.names)}: {figures}")
     if findings:
         listed = "; ".join(parts)
         evidence = f"RTD at L3 and at equal activity, beyond that between seeds. {listed}."

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -193,6 +194,9 @@ class Results:
     @property
     def titles(self) -> dict[str, str]:
         return {name: model.title for name, model in self.models.items()}
+
+    def pair_title(self, names: Sequence[str], joint: str = " – ") -> str:
+        return joint.join(self.titles[name] for name in names)
 
     def __repr__(self) -> str:
         means = (f"{name} {sum(each) / len(each):.1%}" for name, each in self.accuracy.items())
